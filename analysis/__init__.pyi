@@ -1,0 +1,13 @@
+from .figures.errors import plot_cdf as plot_cdf
+from .figures.errors import plot_error_map as plot_error_map
+from .figures.errors import plot_error_over_time as plot_error_over_time
+from .figures.errors import plot_tracks as plot_tracks
+from .figures.plan import plot_plan as plot_plan
+from .figures.plan import plot_radio_map as plot_radio_map
+from .inspection import check as check
+from .radio_maps import radio_map as radio_map
+from .result import Result as Result
+from .runs import evaluate as evaluate
+from .runs import run as run
+from .runs import save_recording as save_recording
+from .runs import simulate as simulate

@@ -1,0 +1,56 @@
+"""The command line. It parses, calls the public API and prints.
+
+Each command imports what it needs when it runs, so that `--help` is instant.
+"""
+
+from typing import Annotated
+
+import typer
+
+from . import data, runs, scenarios
+from .terminal import guarded
+
+app = typer.Typer(
+    help="Simulate indoor radio, and compare localizers, surveys and anchor layouts. "
+    "Start with: floorwave run lab",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for name, command in {
+    "run": runs.run,
+    "simulate": runs.simulate,
+    "evaluate": runs.evaluate,
+    "import": data.import_,
+    "new": scenarios.new,
+    "list": scenarios.list_,
+    "check": scenarios.check,
+    "schema": scenarios.schema,
+}.items():
+    app.command(name)(guarded(command))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"floorwave {version('floorwave')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None: ...
+
+
+def main() -> None:
+    app(prog_name="floorwave")

@@ -1,0 +1,66 @@
+"""Which figures a run, an evaluation and a check get."""
+
+from functools import partial
+
+import numpy as np
+
+from ...scenarios.scenario import Scenario
+from ..result import Result
+from .errors import plot_cdf, plot_error_map, plot_error_over_time, plot_tracks
+from .plan import plot_plan, plot_radio_map, plot_surveyed_map
+from .sheets import Sheet, floor_aspect
+
+_MOST_MAPS = 4
+_MOST_PANELS = 12
+
+
+def scenario_sheets(scenario: Scenario) -> list[Sheet]:
+    aspect = floor_aspect(np.array(scenario.floor.outline))
+    anchors = _some(list(scenario.surveyed.anchors))
+    return [
+        Sheet(
+            "plan",
+            "The floor, with its anchors (triangles) and reference nodes (dots). Axes are in metres.",
+            [partial(plot_plan, scenario)],
+            aspect,
+        ),
+        Sheet(
+            "radio-map",
+            "RSSI over the floor, with walls, shadowing and multipath.",
+            [partial(plot_radio_map, scenario, anchor) for anchor in anchors],
+            aspect,
+        ),
+    ]
+
+
+def result_sheets(result: Result) -> list[Sheet]:
+    recording, labels = result.recording, [score.label for score in result.ranked[:_MOST_PANELS]]
+    floor = recording.site.floor
+    aspect = floor_aspect(np.array(floor.spec.outline) if floor else recording.survey.node_xy)
+    errors = [
+        Sheet("cdf", "The share of scans within each error.", [partial(plot_cdf, result)]),
+        Sheet(
+            "error-map",
+            "Mean error where the tags went.",
+            [partial(plot_error_map, result, label) for label in labels],
+            aspect,
+        ),
+        Sheet(
+            "tracks",
+            "True positions (black) against estimates: one walker's first scans, "
+            "or each still tag's last. Axes are in metres.",
+            [partial(plot_tracks, result, label) for label in labels],
+            aspect,
+        ),
+        Sheet("error-over-time", "Error as time passes.", [partial(plot_error_over_time, result)]),
+    ]
+    errors = errors if labels else []
+    if isinstance(result.settings, Scenario):
+        return errors + scenario_sheets(result.settings)
+    most_heard = np.argsort(-recording.survey.heard.sum(axis=0), kind="stable")[:_MOST_MAPS]
+    maps = [partial(plot_surveyed_map, recording, recording.site.anchors[j]) for j in most_heard]
+    return [*errors, Sheet("radio-map", "Mean reading at each reference node.", maps, aspect)]
+
+
+def _some(anchors: list[str]) -> list[str]:
+    return anchors[:: -(-len(anchors) // _MOST_MAPS)]

@@ -1,0 +1,102 @@
+"""One localizer on one recording: fit, track every tag, and score."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from importlib import import_module
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ..localizers.protocol import Inputs, Localizer, Method, checked_track, inputs_of, is_online
+from ..sim.data.recording import POSITION_DECIMALS, Recording
+from ..sim.progress import steps
+from ..sim.randomness import stream
+from ..sim.settings import Bools, Floats
+from .metrics import as_scored, error_metrics
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """Arrays have a row per scan, tag by tag."""
+
+    label: str
+    inputs: Inputs
+    online: bool
+    xy: Floats
+    estimated: Bools
+    radius95_m: Floats
+    error_m: Floats
+    fit_s: float
+    track_s: float
+
+    @property
+    def title(self) -> str:
+        return titled(self.label, self.online)
+
+    def summary(self, recording: Recording) -> dict[str, Any]:
+        stated, floor = ~np.isnan(self.radius95_m), recording.site.floor
+        within = self.error_m[stated] <= self.radius95_m[stated]
+        in_room = recording.true_room >= 0
+        right_room = floor.room_of(self.xy) == recording.true_room if floor else in_room
+        return {
+            "localizer": self.label,
+            "inputs": "+".join(self.inputs),
+            "scans": len(self.error_m),
+            "availability": float(self.estimated.mean()),
+            **error_metrics(self.error_m),
+            "fit_s": round(self.fit_s, 4),
+            "track_s": round(self.track_s, 4),
+            "online": self.online,
+            "within_radius": float(within.mean()) if stated.any() else None,
+            "right_room": float(right_room[in_room].mean()) if in_room.any() else None,
+        }
+
+
+def titled(label: str, online: bool) -> str:
+    return label if online else f"{label} (offline)"
+
+
+def usable_inputs(localizer: Localizer, recording: Recording, features: str) -> Inputs:
+    offered = set(recording.survey.inputs) & set(features.split("-"))
+    return tuple(kind for kind in inputs_of(localizer) if kind in offered)
+
+
+def score(
+    localizer: Localizer, label: str, recording: Recording, inputs: Inputs, seed: tuple[int, str]
+) -> Score:
+    site = replace(recording.site, anchor_xy=recording.site.anchor_xy.copy())
+    survey = recording.survey.only(inputs).copy()
+    for library in getattr(localizer, "libraries", ()):  # or the first to need one is timed for it
+        import_module(library)
+    # On one thread, sums are made in one order, whatever the machine or the number of workers.
+    with threadpool_limits(1, "blas") if isinstance(localizer, Method) else nullcontext():
+        started_s = perf_counter()
+        localizer.fit(site, survey, stream(*seed, "fit"))
+        fitted_s = perf_counter()
+        tracks = [
+            checked_track(localizer, scans.only(inputs).copy(), stream(*seed, "track", name))
+            for name, scans, _ in steps(recording.tags, f"tracking with {label}")
+        ]
+        track_s = perf_counter() - fitted_s
+
+    centroid = recording.survey.node_xy.mean(axis=0)
+    xy = np.concatenate([as_scored(track.xy, centroid) for track in tracks]).round(
+        POSITION_DECIMALS
+    )
+    estimated = np.concatenate([~np.isnan(track.xy[:, 0]) for track in tracks])
+    radii_m = [np.full(len(t.xy), np.nan) if t.radius95_m is None else t.radius95_m for t in tracks]
+    radius_m = np.concatenate(radii_m).round(POSITION_DECIMALS)
+    error_m = np.hypot(*(xy - recording.true_xy).T)
+    return Score(
+        label,
+        inputs,
+        is_online(localizer),
+        xy,
+        estimated,
+        radius_m,
+        error_m,
+        fitted_s - started_s,
+        track_s,
+    )

@@ -1,0 +1,59 @@
+"""PSO-RF-FPL: RF-FPL with the forest's size chosen by a particle swarm on held-out nodes."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from ..sim.data.recording import Site
+from ..sim.settings import Floats
+from .parts.swarm import minimise
+from .parts.validation import node_folds
+from .rf_fpl import RfFpl
+
+_FEWEST_TREES, _SHALLOWEST = 10, 2
+_TEST_ROWS = 2000  # per fold
+
+
+class PsoRfFpl(RfFpl):
+    """Random forest whose size a particle swarm chooses."""
+
+    n_estimators: Annotated[int, Field(ge=_FEWEST_TREES, le=2000)] = 150
+    """The most trees that the swarm may choose."""
+    max_depth: Annotated[int, Field(ge=_SHALLOWEST, le=200)] | None = 30
+    """The greatest depth that it may choose."""
+    swarm_size: Annotated[int, Field(ge=2, le=1000)] = 20
+    """Particles in the swarm."""
+    iterations: Annotated[int, Field(ge=1, le=1000)] = 20
+    """Steps that the swarm takes."""
+    folds: Annotated[int, Field(ge=2, le=20)] = 3
+    """Groups of nodes that are held out in turn."""
+
+    def learn(self, site: Site, rng: np.random.Generator) -> None:
+        errors_m = self.held_out_errors_m(rng)
+        trees, depth = self.search(lambda trees, depth: errors_m[trees - 1, depth - 1], rng)
+        self._forest = self.grow(self.training_set(rng), trees, depth, rng)
+
+    def held_out_errors_m(self, rng: np.random.Generator) -> Floats:
+        """For every (trees, depth), from one fit per fold."""
+        survey, deepest = self._survey, self.max_depth or 200
+        errors_m = np.zeros((self.n_estimators, deepest))
+        for train, test in node_folds(survey, self.folds, rng):
+            forest = self.grow(self.training_set(rng, train), self.n_estimators, deepest, rng)
+            held_out = survey.take(rng.permutation(np.flatnonzero(test))[:_TEST_ROWS])
+            rows = self.with_fused(self._trend.columns.of(held_out))
+            errors_m += forest.errors_m(rows, held_out.xy, deepest) / len(held_out) / self.folds
+        return errors_m
+
+    def search(
+        self, error_m: Callable[[int, int], float], rng: np.random.Generator
+    ) -> tuple[int, int]:
+        def cost(sizes: Floats) -> Floats:
+            return np.array([error_m(*size) for size in sizes.round().astype(int)]).round(6)
+
+        low = np.array([_FEWEST_TREES, _SHALLOWEST], float)
+        high = np.array([self.n_estimators, self.max_depth or 200], float)
+        start = rng.uniform(low, high, (self.swarm_size, 2))
+        trees, depth = minimise(cost, start, (low, high), self.iterations, rng).round()
+        return int(trees), int(depth)

@@ -1,0 +1,7 @@
+"""What users write or bring: scenarios, floor plans and measured tables."""
+
+from .loading import built_in, load_scenario
+from .measurements.importing import import_tables
+from .scenario import Scenario
+
+__all__ = ["Scenario", "built_in", "import_tables", "load_scenario"]

@@ -1,0 +1,52 @@
+"""The Scenario: a deployment, the localizers to compare on it, and perhaps a sweep."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..sim.deployment import Deployment
+from ..sim.errors import KeyPath
+from ..sim.plugins import names_code
+from .lineup import Lineup
+from .sweep_spec import StudySpec, SweepSpec
+from .yaml_file import dump
+
+
+class Scenario(Lineup, Deployment):
+    sweep: SweepSpec | None = None
+    """What `floorwave sweep` varies."""
+    study: StudySpec | None = None
+    """Published figures that `floorwave study` sets beside the sweep's."""
+
+    def code(self) -> Iterator[tuple[KeyPath, str]]:
+        yield from super().code()
+        for i, tag in enumerate(self.tags):
+            if names_code(tag.motion):
+                yield ("tags", i, "motion"), tag.motion
+        for term in self.radio.terms:
+            yield ("radio", "terms"), term.name
+        for i, radio in enumerate(self.radios):
+            for term in radio.terms:
+                yield ("anchors", i, "radio", "terms"), term.name
+
+    def check(self) -> None:
+        Lineup.check(self)
+        Deployment.check(self)
+
+    def resolved(self) -> dict[str, Any]:
+        """Plain data with every preset and default spelt out, and any plan drawn in."""
+        data = self.model_dump(mode="json")
+        floor = self.floor.model_dump(mode="json", exclude_defaults=True)
+        data["floor"] = floor | {"outline_material": self.floor.outline_material}
+        data["localizers"] = [spec.spelt_out() for spec in self.localizers]
+        for anchor, spec, radio in zip(data["anchors"], self.anchors, self.radios, strict=True):
+            if radio.technology != self.radio.technology:
+                anchor["radio"] = radio.model_dump(mode="json")
+            for key in ("technology", "tx_power_dbm", "radio", "fixed"):
+                if not anchor[key] and key not in spec.model_fields_set:
+                    del anchor[key]
+        return {key: value for key, value in data.items() if value is not None}
+
+    def to_yaml(self) -> str:
+        return dump(
+            self.resolved(), "Every value is spelt out, so this file reruns to the same numbers."
+        )

@@ -1,0 +1,29 @@
+"""The JSON Schema of a scenario file as users write it, which is looser than the model."""
+
+from typing import Any
+
+from ..localizers.registry import BUILT_IN, built_in_class
+from .scenario import Scenario
+
+_FILLED_BY_PRESET = ("RadioSpec", "PathLossSpec", "ShadowingSpec")
+
+
+def json_schema() -> dict[str, Any]:
+    schema = Scenario.model_json_schema()
+    models = schema["$defs"]
+    for name, model in models.items():
+        if name in _FILLED_BY_PRESET or name.endswith("Access"):
+            model.pop("required", None)
+    access = models["RadioSpec"]["properties"]["access"]
+    access["anyOf"] = access.pop("oneOf")
+    del access["discriminator"]
+
+    naming = models["LocalizerSpec"]["properties"]
+    others = models["LocalizerSpec"] | {"not": {"properties": {"name": {"enum": list(BUILT_IN)}}}}
+    entries = [{"type": "string", "examples": list(BUILT_IN)}, others]
+    for name in BUILT_IN:
+        entry = built_in_class(name).model_json_schema()
+        entry["properties"] = {**naming, "name": {"const": name}, **entry["properties"]}
+        entries.append(entry | {"required": ["name"]})
+    models["LocalizerSpec"] = {"anyOf": entries}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -1,0 +1,1 @@
+"""The Recording, and the files that hold it."""

@@ -1,0 +1,39 @@
+"""Numba kernels: cached on disk, and able to say when they are being compiled."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Everything but "no NaN, no infinity": NaN means unheard.
+_FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}
+
+
+def kernel(function: Function) -> Function:
+    options = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+    try:
+        return cast(Function, njit(cache=True, **options)(function))
+    except RuntimeError:  # nowhere to write the cache
+        return cast(Function, njit(**options)(function))
+
+
+@contextmanager
+def on_first_compile(notify: Callable[[], None]) -> Iterator[None]:
+    """Calls `notify` once if a kernel is not in the cache."""
+
+    class Listener(event.Listener):
+        notified = False
+
+        def on_start(self, event: event.Event) -> None:
+            if not self.notified:
+                self.notified = True
+                notify()
+
+        def on_end(self, event: event.Event) -> None: ...
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

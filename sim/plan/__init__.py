@@ -1,0 +1,1 @@
+"""The building: what users write, its geometry, and the ways through it."""

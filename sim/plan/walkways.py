@@ -1,0 +1,141 @@
+"""Ways across a floor that keep clear of walls and pass only through open doors."""
+
+import heapq
+
+import numpy as np
+import shapely
+
+from ..errors import InputError
+from ..jit import kernel
+from ..settings import Floats, Ints
+from .crossings import Barriers, Grid, crossed
+from .floor import Floor, barriers_of
+
+_CLEARANCE_M = 0.2
+_TILE_M = 8.0
+
+
+class Walkways:
+    """The walkable area as triangles. A way follows their sides, and is then pulled straight."""
+
+    def __init__(self, floor: Floor, closed_doors: frozenset[int]) -> None:
+        clearance_m = min([_CLEARANCE_M, *(0.3 * door.width_m for door in floor.spec.doors)])
+        area = floor.walkable(clearance_m, closed_doors)
+        if area.is_empty:
+            raise InputError("there is no room to walk. Is the plan in metres?", ("floor",))
+        self._walls = barriers_of(floor.faces(closed_doors))
+        self._margin = Barriers(_boundary_ends(area.buffer(0.02, join_style="mitre")))
+        triangles = _triangulate(area)
+        self._tree = shapely.STRtree(triangles)
+        corners = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3]
+        self._vertices, vertex = np.unique(corners.reshape(-1, 2), axis=0, return_inverse=True)
+        self._triangles = vertex.reshape(-1, 3)
+        sides = self._triangles[:, [0, 1, 1, 2, 2, 0, 1, 0, 2, 1, 0, 2]].reshape(-1, 2)
+        origin, self._neighbours = np.unique(sides, axis=0).T.copy()
+        self._first_neighbour = np.searchsorted(origin, np.arange(len(self._vertices) + 1))
+        # Each piece of the area is sealed off from the others.
+        inside = shapely.centroid(triangles)
+        pieces = shapely.get_parts(area)
+        piece, triangle = shapely.STRtree(inside).query(pieces, "intersects")
+        self._piece = np.zeros(len(triangles), int)
+        self._piece[triangle] = piece
+        self._areas_m2 = shapely.area(triangles)
+
+    def random_points(
+        self, rng: np.random.Generator, count: int, reachable_from: Floats | None = None
+    ) -> Floats:
+        """Uniform over the walkable area. The first points do not depend on `count`."""
+        areas_m2 = self._areas_m2
+        if reachable_from is not None and (entry := self._enter(reachable_from)):
+            areas_m2 = areas_m2 * (self._piece == self._piece[entry[0]])
+        pick, u, v = rng.random((count, 3)).T
+        total_m2 = np.cumsum(areas_m2)
+        triangles = self._triangles[np.searchsorted(total_m2, pick * total_m2[-1], side="right")]
+        shares = np.column_stack([1 - np.sqrt(u), np.sqrt(u) * (1 - v), np.sqrt(u) * v])
+        return np.einsum("pc,pcx->px", shares, self._vertices[triangles])
+
+    def way(self, start: Floats, goal: Floats) -> Floats | None:
+        """Corners from `start` to `goal`, both included, or None if there is no way."""
+        first, last = self._enter(start), self._enter(goal)
+        if first is None or last is None or self._piece[first[0]] != self._piece[last[0]]:
+            return None
+        ends = self._triangles[first[0], 0], self._triangles[last[0], 0]
+        sides = _shortest(self._vertices, self._first_neighbour, self._neighbours, *ends)
+        corners = np.concatenate([[first[1]], self._vertices[sides], [last[1]]])
+        return np.concatenate([[start], _straighten(self._margin.grid, corners), [goal]])
+
+    def in_sight(self, start: Floats, goal: Floats) -> bool:
+        return not self._walls.count(start, goal)[0]
+
+    def _enter(self, xy: Floats) -> tuple[int, Floats] | None:
+        """The nearest triangle that can be stepped into from `xy`, and where."""
+        point = shapely.Point(xy)
+        if len(holding := self._tree.query(point, "intersects")):
+            return holding[0], xy
+        near = self._tree.query(point, "dwithin", distance=1.0)
+        steps = shapely.shortest_line(self._tree.geometries[near], point)
+        targets = shapely.get_coordinates(steps)[::2]
+        lengths_m = np.where(self._walls.count(xy, targets), np.inf, shapely.length(steps))
+        if not np.isfinite(lengths_m).any():
+            return None
+        return near[lengths_m.argmin()], targets[lengths_m.argmin()]
+
+
+def _boundary_ends(area: shapely.Geometry) -> Floats:
+    rings = shapely.get_rings(shapely.get_parts(area))
+    xy, ring = shapely.get_coordinates(rings, return_index=True)
+    return np.stack([xy[:-1], xy[1:]], axis=1)[ring[:-1] == ring[1:]]
+
+
+def _triangulate(area: shapely.Geometry) -> np.ndarray:
+    """Tile by tile, since one polygon with thousands of holes takes quadratic time."""
+    left, bottom, right, top = np.add(area.bounds, [-1, -1, 1, 1])
+    step_m = max(_TILE_M, (right - left) / 100, (top - bottom) / 100)
+    cuts = [[(x, bottom), (x, top)] for x in np.arange(left, right, step_m)]
+    cuts += [[(left, y), (right, y)] for y in np.arange(bottom, top, step_m)]
+    noded = shapely.union(shapely.boundary(area), shapely.MultiLineString(cuts))
+    tiles = shapely.get_parts(shapely.polygonize([noded]))
+    shapely.prepare(area)
+    tiles = tiles[shapely.intersects(area, shapely.point_on_surface(tiles))]
+    return shapely.get_parts(shapely.constrained_delaunay_triangles(tiles))
+
+
+@kernel
+def _shortest(xy: Floats, first: Ints, neighbours: Ints, start: int, goal: int) -> Ints:
+    """A* from the goal back to the start, so that the parents read forwards."""
+    walked_m, parent = np.full(len(xy), np.inf), np.full(len(xy), -1)
+    walked_m[goal] = 0.0
+    frontier = [(0.0, goal)]
+    while frontier:
+        here = heapq.heappop(frontier)[1]
+        if here == start:
+            break
+        for there in neighbours[first[here] : first[here + 1]]:
+            x, y = xy[there, 0], xy[there, 1]
+            total_m = walked_m[here] + np.hypot(x - xy[here, 0], y - xy[here, 1])
+            if total_m < walked_m[there] - 1e-6:
+                walked_m[there], parent[there] = total_m, here
+                left_m = np.hypot(x - xy[start, 0], y - xy[start, 1])
+                heapq.heappush(frontier, (total_m + left_m, there))
+    way, count = np.empty(len(xy), np.int64), 0
+    while start >= 0:
+        way[count], start = start, parent[start]
+        count += 1
+    return way[:count]
+
+
+@kernel
+def _straighten(margin: Grid, corners: Floats) -> Floats:
+    """Skips, from each corner, to the farthest of the next ones that is in sight."""
+    at_m, hit = np.empty(len(margin.top_m) + 1), np.empty(len(margin.top_m) + 1, np.int64)
+    here, count = 0, 1
+    while here < len(corners) - 1:
+        x, y = corners[here, 0], corners[here, 1]
+        there = min(here + 24, len(corners) - 1)
+        while there > here + 1:
+            if not crossed(margin, x, y, 0.0, corners[there, 0], corners[there, 1], 0.0, at_m, hit):
+                break
+            there -= 1
+        corners[count, 0], corners[count, 1] = corners[there, 0], corners[there, 1]
+        here, count = there, count + 1
+    return corners[:count]

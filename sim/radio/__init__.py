@@ -1,0 +1,1 @@
+"""What a radio receives at a place: the channel and its settings."""

@@ -1,0 +1,100 @@
+"""The channel: the power and the range that belong to a place, before any reading's own noise."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..anchors import Anchor
+from ..plan.crossings import Barriers
+from ..plan.floor import Floor, barriers_of
+from ..randomness import stream
+from ..settings import Floats
+from .fields import CorrelatedField, RicianField
+from .materials import wall_loss_db
+from .path_loss import LIGHT_SPEED_MPS
+
+
+class Links(NamedTuple):
+    """What a user's channel term is called with. It returns a gain in dB per link."""
+
+    anchor: str
+    anchor_xy: Floats
+    xy: Floats
+    distance_m: Floats
+
+
+ChannelTerm = Callable[[Links], Floats]
+
+
+class Signal(NamedTuple):
+    power_dbm: Floats
+    range_m: Floats | None
+
+
+class Channel:
+    """One state of the building. `drifted` is false during the survey, and true after it."""
+
+    def __init__(
+        self,
+        floor: Floor,
+        seed: int,
+        closed_doors: frozenset[int] | None = None,
+        drifted: bool = False,
+    ) -> None:
+        self._seed, self._drifted = seed, drifted
+        self._faces = floor.faces(closed_doors)
+        self._surfaces = {(f.surface.material, f.surface.loss_db): f.surface for f in self._faces}
+        self._walls = cache(self._index_walls)
+        self._field = cache(self._draw_field)
+        self._fading = cache(self._draw_fading)
+
+    def trend(self, anchor: Anchor, xy: Floats, height_m: Floats | float) -> Signal:
+        """What distance and walls alone would give."""
+        radio, distance_m = anchor.radio, anchor.distance_m(xy, height_m)
+        losses_db = tuple(wall_loss_db(surface, radio) for surface in self._surfaces.values())
+        barriers, weights = self._walls(losses_db)
+        walls_db, walls = barriers.total(weights, anchor.xy, xy, anchor.height_m, height_m).T
+        power_dbm = anchor.radiated_dbm - radio.path_loss.loss_db(distance_m) - walls_db
+        if (ranging := radio.ranging) is None:
+            return Signal(power_dbm, None)
+        bias_m = ranging.bias_m + ranging.wall_bias_m * walls
+        return Signal(power_dbm, ranging.scale * distance_m + bias_m)
+
+    def signal(
+        self, anchor: Anchor, xy: Floats, height_m: Floats | float, carrier: int = 0
+    ) -> Signal:
+        radio, shadowing = anchor.radio, anchor.radio.shadowing
+        power_dbm, range_m = self.trend(anchor, xy, height_m)
+        offset = xy - anchor.xy  # so that nothing depends on the origin
+
+        def field(name: str, sigma: float, correlation_m: float) -> Floats | float:
+            return sigma and sigma * self._field(name, anchor.name, correlation_m)(offset)
+
+        power_dbm += field("shadowing", shadowing.sigma_db, shadowing.correlation_m)
+        power_dbm += field("drift", shadowing.drift_db * self._drifted, shadowing.correlation_m)
+        if radio.multipath.model == "rician":
+            fading = self._fading(anchor.name, carrier, radio.multipath.k_db, radio.frequency_mhz)
+            power_dbm += fading.gain_db(offset)
+        for term in anchor.terms:
+            power_dbm += term(Links(anchor.name, anchor.xy, xy, anchor.distance_m(xy, height_m)))
+        if radio.ranging and range_m is not None:
+            range_m += field("range", radio.ranging.sigma_m, radio.ranging.correlation_m)
+        return Signal(power_dbm, range_m)
+
+    def _index_walls(self, losses_db: tuple[float, ...]) -> tuple[Barriers, Floats]:
+        by_kind = dict(zip(self._surfaces, losses_db, strict=True))
+        loss_db = np.array([by_kind[f.surface.material, f.surface.loss_db] for f in self._faces])
+        order = np.argsort(-loss_db, kind="stable")
+        weights = np.column_stack([loss_db[order], np.ones(len(order))])
+        return barriers_of([self._faces[i] for i in order]), weights
+
+    def _draw_field(self, name: str, anchor: str, correlation_m: float) -> CorrelatedField:
+        return CorrelatedField(correlation_m, stream(self._seed, name, anchor))
+
+    def _draw_fading(
+        self, anchor: str, carrier: int, k_db: float, frequency_mhz: float
+    ) -> RicianField:
+        wavelength_m = LIGHT_SPEED_MPS / (1e6 * frequency_mhz)
+        return RicianField(k_db, wavelength_m, stream(self._seed, "fading", anchor, carrier))
