@@ -2,6 +2,8 @@ from .figures.errors import plot_cdf as plot_cdf
 from .figures.errors import plot_error_map as plot_error_map
 from .figures.errors import plot_error_over_time as plot_error_over_time
 from .figures.errors import plot_tracks as plot_tracks
+from .figures.of_sweeps import plot_heat_map as plot_heat_map
+from .figures.of_sweeps import plot_sweep as plot_sweep
 from .figures.plan import plot_plan as plot_plan
 from .figures.plan import plot_radio_map as plot_radio_map
 from .inspection import check as check
@@ -11,3 +13,7 @@ from .runs import evaluate as evaluate
 from .runs import run as run
 from .runs import save_recording as save_recording
 from .runs import simulate as simulate
+from .sweeps.folder import read_sweep as read_sweep
+from .sweeps.result import Sweep as Sweep
+from .sweeps.running import study as study
+from .sweeps.running import sweep as sweep

@@ -11,8 +11,8 @@ from ..scenarios.replay import Replay
 from ..scenarios.scenario import Scenario
 from ..sim.data.recording import Recording
 from ..sim.data.writing import truth_table
-from .metrics import ERROR_METRICS, error_metrics
-from .scoring import Score
+from .metrics import ERROR_METRICS
+from .scoring import Score, scans_by_room
 
 SUMMARY_SCHEMA = {
     "localizer": pl.String,
@@ -65,16 +65,12 @@ class Result:
     @cached_property
     def rooms(self) -> pl.DataFrame:
         """A row per named room that a tag visited, and localizer."""
-        floor, true_room, rows = self.recording.site.floor, self.recording.true_room, []
-        for score in self.scores if floor and floor.rooms else []:
-            assert floor
-            right = floor.room_of(score.xy) == true_room
-            for number, room in enumerate(floor.rooms):
-                if (inside := true_room == number).any():
-                    share = {"scans": int(inside.sum()), "right_room": float(right[inside].mean())}
-                    errors = error_metrics(score.error_m[inside])
-                    rows.append({"room": room, "localizer": score.label, **share, **errors})
-        return pl.DataFrame(rows)
+        rows = [
+            {"room": room, **score.summary(self.recording, scans)}
+            for room, scans in scans_by_room(self.recording).items()
+            for score in self.scores
+        ]
+        return pl.DataFrame(rows, {"room": pl.String} | SUMMARY_SCHEMA).drop("fit_s", "track_s")
 
     @cached_property
     def losses(self) -> pl.DataFrame:

@@ -150,7 +150,7 @@ def evaluated(
                 scores.append(score(localizer, label, recording, inputs, (settings.seed, kind)))
             else:
                 notes.append(f"{label} was left out: the survey offers none of its inputs.")
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             failures[label] = failure_cause(error)
     if not (scores or failures):
         held = " and ".join(recording.survey.inputs)
@@ -164,7 +164,7 @@ def evaluated(
     return Result(settings, recording, scores, failures, notes)
 
 
-def failure_cause(error: Exception) -> str:
+def failure_cause(error: BaseException) -> str:
     """The error, and the last line outside installed libraries that it passed through."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if "site-packages" not in frame.filename] or frames

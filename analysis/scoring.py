@@ -35,23 +35,31 @@ class Score:
     def title(self) -> str:
         return titled(self.label, self.online)
 
-    def summary(self, recording: Recording) -> dict[str, Any]:
-        stated, floor = ~np.isnan(self.radius95_m), recording.site.floor
-        within = self.error_m[stated] <= self.radius95_m[stated]
-        in_room = recording.true_room >= 0
-        right_room = floor.room_of(self.xy) == recording.true_room if floor else in_room
+    def summary(self, recording: Recording, scans: Bools | slice = slice(None)) -> dict[str, Any]:
+        """Over all scans, or some."""
+        error_m, radius_m, floor = self.error_m[scans], self.radius95_m[scans], recording.site.floor
+        stated, true_room = ~np.isnan(radius_m), recording.true_room[scans]
+        within, in_room = error_m[stated] <= radius_m[stated], true_room >= 0
+        right_room = floor.room_of(self.xy[scans]) == true_room if floor else in_room
         return {
             "localizer": self.label,
             "inputs": "+".join(self.inputs),
-            "scans": len(self.error_m),
-            "availability": float(self.estimated.mean()),
-            **error_metrics(self.error_m),
+            "scans": len(error_m),
+            "availability": float(self.estimated[scans].mean()),
+            **error_metrics(error_m),
             "fit_s": round(self.fit_s, 4),
             "track_s": round(self.track_s, 4),
             "online": self.online,
             "within_radius": float(within.mean()) if stated.any() else None,
             "right_room": float(right_room[in_room].mean()) if in_room.any() else None,
         }
+
+
+def scans_by_room(recording: Recording) -> dict[str, Bools]:
+    """For each named room that a tag visited."""
+    rooms = recording.site.floor.rooms if recording.site.floor else {}
+    masks = {room: recording.true_room == number for number, room in enumerate(rooms)}
+    return {room: scans for room, scans in masks.items() if scans.any()}
 
 
 def titled(label: str, online: bool) -> str:

@@ -35,13 +35,18 @@ def make_localizer(name: str, /, **parameters: Any) -> Localizer:
     """A new, unfitted localizer."""
     if name in BUILT_IN:
         return built_in_class(name)(**parameters)
-    if not names_code(name):
-        installed = entry_points(group=ENTRY_POINT_GROUP)
-        if name not in installed.names:
-            hint = suggestion(name, localizer_names())
-            raise InputError(f'unknown localizer "{name}". {hint} Name your own as file.py:Class.')
-        name = installed[name].value
-    return as_localizer(construct(name, parameters))
+    return as_localizer(construct(code_of(name), parameters))
+
+
+def code_of(name: str) -> str:
+    """Where a localizer that is not built in lives, as `file.py:Class` or `module:Class`."""
+    if names_code(name):
+        return name
+    installed = entry_points(group=ENTRY_POINT_GROUP)
+    if name not in installed.names:
+        hint = suggestion(name, localizer_names())
+        raise InputError(f'unknown localizer "{name}". {hint} Name your own as file.py:Class.')
+    return installed[name].value
 
 
 def as_localizer(candidate: Any) -> Localizer:

@@ -1,6 +1,7 @@
 """What users write or bring: scenarios, floor plans and measured tables."""
 
-from .loading import built_in, load_scenario
+from .files import built_in
+from .loading import load_scenario
 from .measurements.importing import import_tables
 from .scenario import Scenario
 

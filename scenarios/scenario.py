@@ -12,6 +12,8 @@ from .yaml_file import dump
 
 
 class Scenario(Lineup, Deployment):
+    extends: str | None = None
+    """A built-in name or a file to start from. Blocks are merged, and lists replaced."""
     sweep: SweepSpec | None = None
     """What `floorwave sweep` varies."""
     study: StudySpec | None = None

@@ -1,14 +1,14 @@
 """A scenario as written, from which variants are built and checked."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 from pydantic import ValidationError
 
 from ..sim.errors import InputError, KeyPath
-from ..sim.plugins import plugin_file
+from .files import anchored, inherited
 from .lineup import Lineup
 from .overrides import title, with_value
 from .problems import problems
@@ -22,47 +22,28 @@ _MOST_PROBLEMS = 5
 class Source(Generic[Model]):
     model: type[Model]
     document: Document
-    data: dict[str, Any]
+    written: dict[str, Any]
     allow_code: bool = False
+    chosen: Sequence[Any] = ()
+    changes: tuple[tuple[str, Any], ...] = ()
     trusted: frozenset[str] = frozenset()
     """Code that the user has named in person."""
-    changed: Mapping[str, Any] = field(default_factory=dict)
 
     def set(self, changes: Mapping[str, Any], by_user: bool = True) -> Self:
-        data, trusted = dict(self.data), set(self.trusted)
-        for path, given in changes.items():
-            steps, value = path.split("."), anchored(given, Path() if by_user else self.folder)
-            if steps[0] in ("tags", "localizers") and steps[0] not in data:
-                data[steps[0]] = self._default_list(steps[0])
-            if steps[-1] == "plan" and isinstance(value, str):
-                value = anchored({"plan": value}, Path() if by_user else self.folder)["plan"]
-            try:
-                data = with_value(data, steps, value)
-            except InputError as error:
-                raise InputError(f"{path}: {error}") from None
-            trusted.update(_strings(value) if by_user else ())
-        return replace(
-            self, data=data, trusted=frozenset(trusted), changed={**self.changed, **changes}
-        )
+        changes = anchored(changes, Path())
+        trusted = self.trusted | set(_strings(changes) if by_user else ())
+        return replace(self, changes=(*self.changes, *changes.items()), trusted=trusted)
 
     def choose(self, localizers: Sequence[str | Mapping[str, Any]]) -> Self:
         """These localizers alone, each with the parameters that the file gives it."""
-        listed = self.data.get("localizers")
-        listed = listed if isinstance(listed, list) else []
-        wanted, chosen = anchored(list(localizers), Path()), []
-        for one in wanted:
-            titled = [e for e in listed if isinstance(one, str) and title(e).lower() == one.lower()]
-            named = [e for e in listed if isinstance(e, dict) and e.get("name") == one]
-            chosen += titled or named or [one]
-        trusted = self.trusted | set(_strings(wanted))
-        data = {**self.data, "localizers": chosen}
-        return replace(
-            self, data=data, trusted=trusted, changed={**self.changed, "localizers": localizers}
-        )
+        chosen = anchored(localizers, Path())
+        return replace(self, chosen=chosen, trusted=self.trusted | set(_strings(chosen)))
 
     def build(self) -> Model:
+        data = self.written
         try:
-            built = self.model.model_validate(self.data)
+            data = self.data()
+            built = self.model.model_validate(data)
             for key, reference in built.code():
                 if not (self.allow_code or reference in self.trusted):
                     message = f"this would run {reference}. If you trust it, pass --allow-code."
@@ -70,42 +51,50 @@ class Source(Generic[Model]):
             built.check()
         except (ValidationError, InputError) as error:
             found = problems(error, self.model)[:_MOST_PROBLEMS]
-            raise InputError("\n".join(self._locate(*problem) for problem in found)) from None
+            raise InputError("\n".join(self._locate(data, *p) for p in found)) from None
         return built
 
-    @property
-    def folder(self) -> Path:
-        return Path(self.document.name).parent
+    def data(self) -> dict[str, Any]:
+        bases = {path: value for path, value in self.changes if path == "extends"}
+        data = inherited(self.written | bases)
+        if self.chosen:
+            data["localizers"] = self._chosen_from(data.get("localizers"))
+        for path, value in (change for change in self.changes if change[0] != "extends"):
+            steps = path.split(".")
+            if steps[0] in ("tags", "localizers") and steps[0] not in data:
+                data[steps[0]] = self._default_list(steps[0])
+            try:
+                data = with_value(data, steps, value)
+            except InputError as error:
+                raise InputError(str(error), (path,)) from None
+        return data
+
+    def _chosen_from(self, listed: Any) -> list[Any]:
+        listed, chosen = listed if isinstance(listed, list) else [], []
+        for one in self.chosen:
+            titled = [e for e in listed if isinstance(one, str) and title(e).lower() == one.lower()]
+            named = [e for e in listed if isinstance(e, dict) and e.get("name") == one]
+            chosen += titled or named or [one]
+        return chosen
 
     def _default_list(self, key: str) -> list[Any]:
         defaults = self.model.model_fields[key].default if key in self.model.model_fields else []
         return [entry.model_dump(exclude_unset=True) for entry in defaults]
 
-    def _locate(self, key: KeyPath, text: str) -> str:
-        steps, block = [], self.data
+    def _locate(self, block: Any, key: KeyPath, text: str) -> str:
+        steps = []
         for part in key:  # list entries by their names, as --set takes them
             in_list = isinstance(part, int) and isinstance(block, list) and part < len(block)
             block = block[part] if in_list else block.get(part) if isinstance(block, dict) else None
             steps.append((in_list and title(block)) or str(part))
         path = ".".join(steps)
-        by_option = any(f"{path}.".startswith(f"{changed}.") for changed in self.changed)
+        changed = [change[0] for change in self.changes] + ["localizers"] * bool(self.chosen)
+        by_option = any(
+            f"{a}.".startswith(f"{b}.") for c in changed for a, b in ((path, c), (c, path))
+        )
         place = f"{self.document.name} as changed" if by_option else self.document.place(key)
         path = ".".join(steps[:-1]) if text.startswith("unknown key") else path
         return ": ".join(filter(None, [place, path, text]))
-
-
-def anchored(value: Any, folder: Path) -> Any:
-    """With the paths of plans and of code made absolute, so that they hold from any folder."""
-    if isinstance(value, Mapping):
-        inner = {key: anchored(item, folder) for key, item in value.items()}
-        if isinstance(value.get("plan"), str):
-            inner["plan"] = str((folder / value["plan"]).absolute())
-        return inner
-    if isinstance(value, list | tuple):
-        return [anchored(item, folder) for item in value]
-    if isinstance(value, str) and "\0" not in value and (path := plugin_file(value)):
-        return f"{(folder / path).resolve()}:{value.rpartition(':')[2]}"
-    return value
 
 
 def _strings(value: Any) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from ..sim.errors import InputError
-from .loading import built_in, find
+from .files import built_in, find
 
 
 def write_starter(name: str | None = None, out: Path | None = None, like: str = "lab") -> Path:

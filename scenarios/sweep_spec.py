@@ -1,10 +1,10 @@
 """The `sweep` and `study` blocks of a scenario."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
-from ..sim.settings import Name, Settings
+from ..sim.settings import AnyCase, Name, Settings
 
 Values = Annotated[list[Any], Field(min_length=1)]
 
@@ -18,10 +18,10 @@ class SweepSpec(Settings):
     """Runs per cell, from the scenario's seed upwards."""
     metric: str = "rmse_m"
     """The summary column that ranks localizers."""
-    target: dict[str, float] = Field(default={})
+    target: dict[str, PositiveFloat] = Field(default={})
     """Errors to stay under, such as `{p90_m: 2}`."""
-    first_scans: Annotated[int, Field(ge=0, le=1000)] = 0
-    """Also record the error at each of a tag's first scans."""
+    split: Annotated[Literal["tag", "room", "scan"], AnyCase] | None = None
+    """Score apart each entry of `tags`, each room, or each of the first 30 scans: one more axis."""
 
 
 class PublishedFigure(Settings):

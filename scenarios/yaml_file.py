@@ -13,7 +13,7 @@ from ..sim.errors import InputError, KeyPath, check_limit
 MAX_VALUES = 1_000_000
 _MAX_DEPTH = 30
 _NAMES = ("name", "label", "anchor", "door")  # 007 and 1e5 are names here, not numbers
-_USERS_OWN_KEYS = ("localizers", "terms", "options", "vary", "published")
+_USERS_OWN_KEYS = ("localizers", "terms", "options", "vary", "cases", "where")
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _styled(value: Any, depth: int) -> Any:
         styled = CommentedSeq([_styled(inner, depth + 1) for inner in value])
         inline = depth > 2 or not any(isinstance(inner, dict) for inner in value)
     else:
-        return value
+        return value if isinstance(value, str | int | float | None) else str(value)
     if inline:
         styled.fa.set_flow_style()
     return styled

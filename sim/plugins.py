@@ -2,6 +2,9 @@
 
 import importlib
 import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -11,6 +14,8 @@ from pydantic import ConfigDict
 from .errors import InputError, suggestion
 from .randomness import digest
 from .settings import Settings
+
+_supplied: ContextVar[Mapping[str, bytes] | None] = ContextVar("supplied", default=None)
 
 
 class PluginSpec(Settings):
@@ -61,9 +66,19 @@ def load_plugin(reference: str) -> Any:
     return getattr(module, attribute)
 
 
+@contextmanager
+def supplied(files: Mapping[str, bytes]) -> Iterator[None]:
+    """Within it, these files are read from memory: a worker need not have them on its disk."""
+    token = _supplied.set(files)
+    try:
+        yield
+    finally:
+        _supplied.reset(token)
+
+
 def _run_file(path: Path) -> ModuleType:
-    source = path.read_bytes()
-    name = f"floorwave_plugin_{digest(str(path.resolve()), source.hex()):x}"  # edits load anew
+    source = (_supplied.get() or {}).get(str(path)) or path.read_bytes()
+    name = f"floorwave_plugin_{digest(str(path), source.hex()):x}"  # edits load anew
     if name not in sys.modules:
         module = ModuleType(name)
         module.__file__ = str(path)

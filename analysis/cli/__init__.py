@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from . import data, runs, scenarios
+from . import data, runs, scenarios, sweeps
 from .terminal import guarded
 
 app = typer.Typer(
@@ -24,6 +24,8 @@ for name, command in {
     "run": runs.run,
     "simulate": runs.simulate,
     "evaluate": runs.evaluate,
+    "sweep": sweeps.sweep,
+    "study": sweeps.study,
     "import": data.import_,
     "new": scenarios.new,
     "list": scenarios.list_,

@@ -42,6 +42,10 @@ Figures = Annotated[
     Format,
     Option(case_sensitive=False, help="Also draw the figures as PDF or SVG, at column width."),
 ]
+Target = Annotated[
+    list[str] | None, Option(metavar="METRIC=M", help="An error to stay under, such as p90_m=2.")
+]
+Workers = Annotated[int | None, Option(metavar="N", help="Processes. Default: one per core.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 
 
@@ -49,8 +53,12 @@ def assignments(
     texts: list[str] | None, option: str = "--set", many: bool = False
 ) -> dict[str, Any]:
     from ...scenarios.overrides import parse_assignment
+    from ...sim.errors import refuse_repeats
 
-    return dict(parse_assignment(text, option, many) for text in texts or [])
+    pairs = [parse_assignment(text, option, many) for text in texts or []]
+    if many:
+        refuse_repeats((), ([key] for key, _ in pairs), "key")
+    return dict(pairs)
 
 
 def names(text: str | None) -> list[str] | None:

@@ -28,7 +28,7 @@ def new(
 def list_() -> None:
     """List the built-in scenarios, studies and localizers."""
     from ...localizers.registry import BUILT_IN, built_in_class, localizer_names
-    from ...scenarios.loading import built_in, summary_line
+    from ...scenarios.files import built_in, summary_line
 
     about = {name: built_in_class(name).__doc__ for name in BUILT_IN}
     for title, entries in {

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import RLock
 from unittest.mock import patch
 
 import numpy as np
 
 from ...sim.settings import Floats
 
+_ONE_AT_A_TIME = RLock()
 _CLERC = {"w": 0.729, "c1": 1.494, "c2": 1.494}
 
 
@@ -29,10 +31,10 @@ def minimise(
 @contextmanager
 def _contained(seed: int) -> Iterator[None]:
     """PySwarms takes over logging, writes report.log, and draws from NumPy's global state."""
-    state = np.random.get_state()  # noqa: NPY002
-    np.random.seed(seed)  # noqa: NPY002
-    try:
-        with patch("logging.config.dictConfig"):
+    with _ONE_AT_A_TIME, patch("logging.config.dictConfig"):
+        state = np.random.get_state()  # noqa: NPY002
+        np.random.seed(seed)  # noqa: NPY002
+        try:
             yield
-    finally:
-        np.random.set_state(state)  # noqa: NPY002
+        finally:
+            np.random.set_state(state)  # noqa: NPY002

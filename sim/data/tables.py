@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,8 @@ _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
 _BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "—", "–"]
 _FORMULA = r"'*[=+\-@]"
+
+Text = TypeVar("Text", pl.Expr, pl.Series)
 
 
 def folded(name: str) -> str:
@@ -68,7 +71,7 @@ class Table:
         cells = self._cells[self._key(column)].fill_null("").str.strip_chars()
         for row in ((cells == "") & required).arg_true()[:1]:
             raise InputError(f'{self.line(row)}: "{column}" is empty. Fill it in, or drop the row.')
-        return cells.str.replace(f"^'({_FORMULA})", "$1").str.normalize("NFC")
+        return _unescaped(cells).str.normalize("NFC")
 
     def numbers(self, columns: Sequence[str], required: bool = False) -> Floats:
         """(rows, columns), with NaN for an empty cell."""
@@ -193,3 +196,15 @@ def write_csv(parts: pl.DataFrame | Iterable[pl.DataFrame], path: Path) -> None:
     with path.open("wb") as file:
         for i, part in enumerate([parts] if isinstance(parts, pl.DataFrame) else parts):
             part.with_columns(escaped).fill_nan(None).write_csv(file, include_header=i == 0)
+
+
+def read_own_csv(path: Path, text_columns: Sequence[str]) -> pl.DataFrame:
+    """A table as `write_csv` wrote it."""
+    cells = pl.read_csv(path.read_bytes(), n_rows=0, infer_schema=False)
+    text = {name: pl.String for name in text_columns if name in cells.columns}
+    table = pl.read_csv(path.read_bytes(), schema_overrides=text, infer_schema_length=None)
+    return table.with_columns(_unescaped(pl.col(pl.String)))
+
+
+def _unescaped(text: Text) -> Text:
+    return text.str.replace(f"^'({_FORMULA})", "$1")

@@ -1,0 +1,143 @@
+"""`sweep` and `study`."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ...scenarios.files import find
+from ...scenarios.loading import ScenarioLike, open_replay, open_scenario
+from ...scenarios.problems import problems
+from ...scenarios.scenario import Scenario
+from ...scenarios.sweep_spec import SweepSpec
+from ...scenarios.yaml_file import dump
+from ...sim.data.output import Output
+from ...sim.data.recording import Recording
+from ...sim.errors import InputError, suggestion
+from ...sim.progress import steps
+from ..metrics import ERROR_METRICS
+from ..runs import as_recording, varied
+from ..saving import FigureFormat
+from .folder import SWEEP_FILES, write_sweep
+from .grid import Grid
+from .journal import Journal, open_journal
+from .result import Sweep
+from .tables import tabulate
+from .workers import run_jobs
+
+_RECORDING_SEEDS = 5
+
+
+def sweep(
+    subject: ScenarioLike | Recording,
+    out: str | Path | None = None,
+    *,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    seeds: int | None = None,
+    metric: str | None = None,
+    target: Mapping[str, float] | None = None,
+    seed: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    localizers: Sequence[Any] | None = None,
+    features: str | None = None,
+    allow_code: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    figures: FigureFormat = "png",
+) -> Sweep:
+    """A grid of runs of a scenario or a recording. With `out`, it resumes and extends that folder.
+
+    `vary` replaces the keys that the scenario's own `sweep` block varies.
+    """
+    recording = _recording_of(subject)
+    if recording is None:
+        assert not isinstance(subject, Recording)
+        source = open_scenario(subject, allow_code)
+    else:
+        source = open_replay(recording, allow_code)
+    source = varied(source, seed, overrides, localizers, features)
+    base = source.build()
+    written = base.sweep if isinstance(base, Scenario) else SweepSpec(seeds=_RECORDING_SEEDS)
+    vary = vary and {
+        key: [getattr(v, "item", lambda v=v: v)() for v in values] for key, values in vary.items()
+    }
+    spec = _merged(written, vary=vary, seeds=seeds, metric=metric, target=target)
+    if workers is not None and workers < 1:
+        raise InputError("--workers must be 1 or more.")
+    grid = Grid(source, spec, recording, by_user=bool(vary))
+    output = Output(out, SWEEP_FILES) if out is not None else None
+    with open_journal(output and output.folder) as journal:
+        left, total = grid.count_jobs(journal.finished)
+        failures = _finish(grid, journal, left, workers, scheduler)
+        tables = tabulate(grid, journal)
+
+    notes = [*(recording.notes if recording else [])]
+    notes += [f"Reused {total - left:,} of {total:,} runs, which had finished."] * (left < total)
+    name = recording.name if recording else getattr(base, "name", "")
+    study = base.study if isinstance(base, Scenario) else None
+    # As written, not resolved: a varied key such as the technology fills in others.
+    data = source.data() | {"seed": base.seed, "sweep": spec.model_dump(mode="json")}
+    yaml = dump(data, f"floorwave {version('floorwave')}. floorwave sweep repeats this file.")
+    result = Sweep(name, spec, *tables, study, failures, notes, yaml)
+    if output:
+        with output.staged() as folder:
+            write_sweep(result, folder, figures)
+    return result
+
+
+def study(name: str | Path, out: str | Path | None = None, **options: Any) -> Sweep:
+    """A sweep whose scenario has a `study` block. It takes the options of `sweep`."""
+    path = find(name, "studies")
+    if not open_scenario(path).data().get("study"):
+        raise InputError(f"{name} has no study block. Add one, or use floorwave sweep.")
+    return sweep(path, out, **options)
+
+
+def _recording_of(subject: ScenarioLike | Recording) -> Recording | None:
+    if isinstance(subject, Recording):
+        return subject
+    if not isinstance(subject, str | Path) or not Path(subject).is_dir():
+        return None
+    # A folder of results named after a built-in does not hide the built-in.
+    looks_whole = any(Path(subject).glob("[Ss][Uu][Rr]*")) or (Path(subject) / "recording").is_dir()
+    return as_recording(subject) if looks_whole else None
+
+
+def _merged(written: SweepSpec | None, **given: Any) -> SweepSpec:
+    changes = {key: value for key, value in given.items() if value not in (None, {})}
+    try:
+        spec = SweepSpec.model_validate((written or SweepSpec()).model_dump() | changes)
+    except ValidationError as error:
+        key, text = problems(error, SweepSpec)[0]
+        raise InputError(f"--{' '.join(map(str, key))}: {text}") from None
+    for metric in (spec.metric, *spec.target):
+        if metric not in ERROR_METRICS:
+            raise InputError(f'unknown metric "{metric}". {suggestion(metric, ERROR_METRICS)}')
+    return spec
+
+
+def _finish(
+    grid: Grid, journal: Journal, count: int, workers: int | None, scheduler: str | None
+) -> dict[str, str]:
+    """Runs what the journal lacks, and returns each failed cell's cause."""
+    failed: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
+    with closing(run_jobs(grid.jobs(journal.finished), count, workers, scheduler)) as finished:
+        for world, job, outcome in steps(finished, "sweeping", count):
+            seed = job.settings["seed"]
+            journal.add(
+                world, seed, {k: rows for k, rows in outcome.items() if isinstance(rows, list)}
+            )
+            for key, cause in outcome.items():
+                if isinstance(cause, str):
+                    failed[world, key][seed] = cause
+    return {
+        f"{spec.title} in {cell.title}": f"{causes[min(causes)]}, at seed {min(causes)}"
+        + f" and {len(causes) - 1} more" * (len(causes) > 1)
+        for cell in grid.cells
+        for key, spec in cell.entrants
+        if (causes := failed.get((cell.world, key)))
+    }

@@ -1,0 +1,71 @@
+"""Scenario files: finding them, reading them, and the files that they name."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..sim.data.text import decode, read_bytes
+from ..sim.errors import InputError, suggestion
+from ..sim.plugins import plugin_file
+from ..sim.settings import overlay
+from .yaml_file import Document, parse
+
+MAX_SCENARIO_MB = 2
+_MAX_ANCESTORS = 5
+_HERE = Path(__file__).parent
+
+
+def built_in(kind: str = "builtin") -> dict[str, Path]:
+    """The files of the `builtin` scenarios or of the `studies`, by name."""
+    return {path.stem: path for path in sorted((_HERE / kind).glob("*.yaml"), key=lambda p: p.stem)}
+
+
+def summary_line(path: Path) -> str:
+    return path.read_text("utf-8").partition("\n")[0].removeprefix("# ")
+
+
+def find(name: str | Path, kind: str = "builtin") -> Path:
+    known = built_in("studies") | built_in()
+    if Path(name).is_file():
+        return Path(name)
+    if str(name).lower() not in known:
+        hint = suggestion(str(name), built_in(kind))
+        raise InputError(f"{name}: no such file or built-in. {hint}")
+    return known[str(name).lower()]
+
+
+def read_document(path: Path) -> tuple[Document, dict[str, Any]]:
+    """The file as written, and its data with every path anchored."""
+    shown = path.name if path.is_relative_to(_HERE) else str(path)
+    document = parse(decode(read_bytes(path, MAX_SCENARIO_MB), path), shown)
+    if not isinstance(document.data, dict):
+        raise InputError(f"{shown}:1: a scenario has keys such as floor. See floorwave new.")
+    return document, {"name": path.stem, **anchored(document.data, path.parent)}
+
+
+def inherited(data: dict[str, Any]) -> dict[str, Any]:
+    """The data laid over the scenario that it `extends`, if any."""
+    for _ in range(_MAX_ANCESTORS + 1):
+        if data.get("extends") is None:
+            return {key: value for key, value in data.items() if key != "extends"}
+        own = {key: value for key, value in data.items() if key != "extends"}
+        try:
+            data = overlay(read_document(find(str(data["extends"])))[1], own)
+        except InputError as error:
+            raise InputError(str(error), ("extends",)) from None
+    raise InputError(f"more than {_MAX_ANCESTORS} deep. Does a file extend itself?", ("extends",))
+
+
+def anchored(value: Any, folder: Path, key: str = "") -> Any:
+    """With the paths of plans, bases and code made absolute, so that they hold from any folder."""
+    if isinstance(value, Mapping):
+        return {name: anchored(item, folder, str(name)) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [anchored(item, folder, key) for item in value]
+    if not isinstance(value, str | Path) or "\0" in (text := str(value)):
+        return value
+    if key in ("plan", "floor.plan") or (key == "extends" and Path(text).suffix):
+        return str((folder / text).absolute())
+    if path := plugin_file(text):
+        return f"{(folder / path).resolve()}:{text.rpartition(':')[2]}"
+    return value

@@ -1,0 +1,11 @@
+# Each localizer's error as the shadowing drifts away from what the survey met.
+extends: lab
+localizers: [pf, gp-pf, kelm-pf, fpl, pso-rf-fpl, wknn, trilateration]
+
+sweep:
+  vary:
+    radio.shadowing.drift_db: [0, 1, 2, 4, 6]
+  seeds: 10
+
+study:
+  question: Which localizer ages best?

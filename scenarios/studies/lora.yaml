@@ -1,0 +1,36 @@
+# The LoRa paper's six cases on its three sites.
+#
+# SX1280 range error is unvalidated indoors, and was chosen to be in keeping with this paper.
+extends: corridor
+localizers:
+  - {name: pso-rf-fpl, features: range, label: 1 pso range}
+  - {name: pso-rf-fpl, features: rssi, label: 2 pso rssi}
+  - {name: pso-rf-fpl, label: 3 pso both}
+  - {name: fpl, label: 4 fpl both}
+  - {name: fpl, features: rssi, label: 5 fpl rssi}
+  - {name: rf-fpl, label: 6 rf both}
+
+sweep:
+  cases:
+    rectangle: {extends: rectangle, localizers.*.kriging: false}
+    corridor: {extends: corridor}
+    cross-room: {extends: cross-room}
+  metric: mean_m
+  seeds: 10
+
+study:
+  question: What do ranging and the tuned forest each gain?
+  source: Research on indoor positioning method based on LoRa-improved fingerprint localization algorithm
+  published:
+    - {localizer: 1 pso range, where: {case: corridor}, metric: mean_m, value: 0.94}
+    - {localizer: 1 pso range, where: {case: corridor}, metric: sd_m, value: 1.19}
+    - {localizer: 2 pso rssi, where: {case: corridor}, metric: mean_m, value: 1.87}
+    - {localizer: 2 pso rssi, where: {case: corridor}, metric: sd_m, value: 1.32}
+    - {localizer: 3 pso both, where: {case: corridor}, metric: mean_m, value: 0.82}
+    - {localizer: 3 pso both, where: {case: corridor}, metric: sd_m, value: 1.21}
+    - {localizer: 4 fpl both, where: {case: corridor}, metric: mean_m, value: 1.17}
+    - {localizer: 4 fpl both, where: {case: corridor}, metric: sd_m, value: 1.54}
+    # The middles of its ranges over the sites: 53-57, 25-31 and 58-63 %.
+    - {localizer: 3 pso both, gain_over: 2 pso rssi, metric: mean_m, value: 55}
+    - {localizer: 3 pso both, gain_over: 4 fpl both, metric: mean_m, value: 28}
+    - {localizer: 3 pso both, gain_over: 5 fpl rssi, metric: mean_m, value: 60.5}
