@@ -23,6 +23,7 @@ from .tags import MAX_TAGS, TagSpec
 MAX_ANCHORS = 2_000
 MAX_SCANS = 20_000_000
 MAX_READINGS = 500_000_000
+MAX_RAY_WALLS = 5_000
 MAX_EVENTS = 50_000_000
 
 
@@ -135,6 +136,11 @@ class Deployment(Settings):
 
     def _check_size(self) -> None:
         radios = [anchor.radio for anchor in self.surveyed.anchors.values()]
+        if any(r.multipath.model == "rays" and r.multipath.order == 2 for r in radios):
+            walls, remedy = len(self.geometry.faces()), "Use order: 1, or model: rician."
+            check_limit(
+                walls, MAX_RAY_WALLS, "walls for rays of order 2", remedy, ("radio", "multipath")
+            )
         polled = sum(polls_gateways(r.access, r.ranging is not None) for r in radios)
         outages_per_s = sum(
             2 / (r.dropout.mean_up_s + r.dropout.mean_down_s)

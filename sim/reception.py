@@ -19,6 +19,7 @@ from .settings import Floats, Ints
 from .world import World
 
 _CHUNK = 32_768  # links at a time: their arrays stay in the processor's cache
+_CARRIERS = 3  # the most that a medium has
 _SLOPE_PIVOT_DBM = -60.0
 _NOISE, _DROPOUT, _RANGE_NOISE, _WILD, _WILD_SIZE = range(1, 6)
 
@@ -111,17 +112,17 @@ class Reception:
     def _signal(self, name: str, tag: Ints, at_ns: Ints, carrier: Ints | int) -> Signal:
         xy, height_m = self._positions(tag, at_ns), self._height_m[tag]
         power_dbm, range_m = np.empty(len(xy)), np.empty(len(xy))
-        setting = 3 * self._world.state_at(at_ns) + carrier
+        setting = _CARRIERS * self._world.state_at(at_ns) + carrier
         for code in np.flatnonzero(np.bincount(setting)):
             rows = np.flatnonzero(setting == code)
             # A tag that stands still meets the same signal again.
             place = xy.view(complex)[rows, 0]
             moved = np.append(True, (place[1:] != place[:-1]) | (np.diff(tag[rows]) != 0))
             new, source = rows[moved], np.cumsum(moved) - 1
-            building = self._world.states[code // 3][1]
+            building = self._world.states[code // _CARRIERS][1]
             channel = self._channel(building.closed_doors)
             signal = channel.signal(
-                building.anchors[name], xy.take(new, axis=0), height_m[new], int(code % 3)
+                building.anchors[name], xy.take(new, axis=0), height_m[new], int(code % _CARRIERS)
             )
             power_dbm[rows] = signal.power_dbm[source]
             if signal.range_m is not None:

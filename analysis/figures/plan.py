@@ -32,7 +32,10 @@ def plot_plan(scenario: ScenarioLike, ax: Axes | None = None) -> Axes:
 
 def plot_radio_map(scenario: ScenarioLike, anchor: str, ax: Axes | None = None) -> Axes:
     scenario, ax = as_scenario(scenario), axes(ax)
-    draw_map(ax, radio_map(scenario, anchor), "RSSI, dBm", vmin=-95, vmax=-25)
+    grid = radio_map(scenario, anchor)
+    weakest_dbm, strongest_dbm = np.nanpercentile(grid.values, [1, 99.9])
+    weakest_dbm = max(weakest_dbm, scenario.surveyed.anchors[anchor].radio.sensitivity_dbm or -150)
+    draw_map(ax, grid, "RSSI, dBm", vmin=min(weakest_dbm, strongest_dbm - 1), vmax=strongest_dbm)
     draw_floor(ax, scenario.geometry)
     draw_anchors(ax, scenario.surveyed.anchors[anchor].xy[None])
     ax.set_title(plain(anchor))

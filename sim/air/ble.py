@@ -11,6 +11,9 @@ from ..randomness import digest, keyed, uniform
 from ..settings import Ints, Seconds, Settings
 from .medium import Arrivals, Medium, Process, Scanner, Transmissions, ns
 
+CARRIERS_MHZ = (-38, -14, 40)
+"""Channels 37, 38 and 39, from the middle of the band."""
+
 
 class BleAccess(Settings):
     model: Literal["ble"]

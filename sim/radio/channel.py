@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..air.ble import CARRIERS_MHZ
 from ..anchors import Anchor
 from ..plan.crossings import Barriers
 from ..plan.floor import Floor, barriers_of
@@ -14,6 +15,7 @@ from ..settings import Floats
 from .fields import CorrelatedField, RicianField
 from .materials import wall_loss_db
 from .path_loss import LIGHT_SPEED_MPS
+from .rays import Tracer
 
 
 class Links(NamedTuple):
@@ -49,24 +51,24 @@ class Channel:
         self._walls = cache(self._index_walls)
         self._field = cache(self._draw_field)
         self._fading = cache(self._draw_fading)
+        self._tracers: dict[str, Tracer] = {}
 
     def trend(self, anchor: Anchor, xy: Floats, height_m: Floats | float) -> Signal:
-        """What distance and walls alone would give."""
+        """What distance and the walls on the straight line would give."""
         radio, distance_m = anchor.radio, anchor.distance_m(xy, height_m)
         losses_db = tuple(wall_loss_db(surface, radio) for surface in self._surfaces.values())
         barriers, weights = self._walls(losses_db)
         walls_db, walls = barriers.total(weights, anchor.xy, xy, anchor.height_m, height_m).T
-        power_dbm = anchor.radiated_dbm - radio.path_loss.loss_db(distance_m) - walls_db
-        if (ranging := radio.ranging) is None:
-            return Signal(power_dbm, None)
-        bias_m = ranging.bias_m + ranging.wall_bias_m * walls
-        return Signal(power_dbm, ranging.scale * distance_m + bias_m)
+        return _along_path(anchor, distance_m, -walls_db, distance_m, walls)
 
     def signal(
         self, anchor: Anchor, xy: Floats, height_m: Floats | float, carrier: int = 0
     ) -> Signal:
         radio, shadowing = anchor.radio, anchor.radio.shadowing
-        power_dbm, range_m = self.trend(anchor, xy, height_m)
+        if radio.multipath.model == "rays":
+            power_dbm, range_m = self._traced(anchor, xy, height_m, carrier)
+        else:
+            power_dbm, range_m = self.trend(anchor, xy, height_m)
         offset = xy - anchor.xy  # so that nothing depends on the origin
 
         def field(name: str, sigma: float, correlation_m: float) -> Floats | float:
@@ -83,6 +85,14 @@ class Channel:
             range_m += field("range", radio.ranging.sigma_m, radio.ranging.correlation_m)
         return Signal(power_dbm, range_m)
 
+    def _traced(self, anchor: Anchor, xy: Floats, height_m: Floats | float, carrier: int) -> Signal:
+        radio = anchor.radio
+        if (key := radio.model_dump_json()) not in self._tracers:
+            self._tracers[key] = Tracer(self._faces, radio)
+        offset_mhz = CARRIERS_MHZ[carrier] if radio.access.model == "ble" else 0
+        rays = self._tracers[key].trace(anchor.xy, anchor.height_m, xy, height_m, offset_mhz)
+        return _along_path(anchor, anchor.distance_m(xy, height_m), *rays[:3])
+
     def _index_walls(self, losses_db: tuple[float, ...]) -> tuple[Barriers, Floats]:
         by_kind = dict(zip(self._surfaces, losses_db, strict=True))
         loss_db = np.array([by_kind[f.surface.material, f.surface.loss_db] for f in self._faces])
@@ -98,3 +108,14 @@ class Channel:
     ) -> RicianField:
         wavelength_m = LIGHT_SPEED_MPS / (1e6 * frequency_mhz)
         return RicianField(k_db, wavelength_m, stream(self._seed, "fading", anchor, carrier))
+
+
+def _along_path(
+    anchor: Anchor, distance_m: Floats, gain_db: Floats, length_m: Floats, walls: Floats
+) -> Signal:
+    power_dbm = anchor.radiated_dbm - anchor.radio.path_loss.loss_db(distance_m) + gain_db
+    if (ranging := anchor.radio.ranging) is None:
+        return Signal(power_dbm, None)
+    return Signal(
+        power_dbm, ranging.scale * length_m + ranging.bias_m + ranging.wall_bias_m * walls
+    )

@@ -10,6 +10,7 @@ from .path_loss import LIGHT_SPEED_MPS
 from .spec import RadioSpec
 
 _VACUUM_PERMITTIVITY = 8.8541878128e-12
+_MOST_SLAB_LOSS_DB = 40.0  # metal would pass nothing, but real walls leak
 _MEASURED_AT_MHZ = (900, 2400, 5000)
 
 
@@ -62,3 +63,17 @@ def wall_loss_db(surface: Surface, radio: RadioSpec) -> float:
     # The measurements stand for whole bands: 2437 MHz takes the 2400 MHz figure.
     band = min(range(3), key=lambda i: abs(_MEASURED_AT_MHZ[i] - radio.frequency_mhz))
     return material.measured_db[band]
+
+
+def slab_coefficients(surface: Surface, radio: RadioSpec, cosine: Floats) -> np.ndarray:
+    """Rows of reflection and transmission. A loss that the scenario states replaces the slab's."""
+    material, frequency_hz = MATERIALS[surface.material], 1e6 * radio.frequency_mhz
+    reflection, transmission = material.slab(frequency_hz, cosine)
+    if radio.path_loss.walls != "measured" or stated_loss_db(surface, radio) is not None:
+        return np.array(
+            [reflection, np.full(len(cosine), 10 ** (-wall_loss_db(surface, radio) / 20))]
+        )
+    # A ray's length counts the slab as air already.
+    air = 2 * np.pi * material.thickness_m * cosine * frequency_hz / LIGHT_SPEED_MPS
+    passed = np.maximum(abs(transmission), 10 ** (-_MOST_SLAB_LOSS_DB / 20))
+    return np.array([reflection, passed * np.exp(1j * (np.angle(transmission) + air))])

@@ -35,6 +35,10 @@ class MultipathSpec(Settings):
     """For `rician`: direct over scattered power."""
     order: Annotated[int, Field(ge=0, le=2)] = 2
     """For `rays`: most reflections on one path."""
+    dynamic_range_db: Annotated[float, Field(gt=0, le=140)] = 25.0
+    """For `rays`: paths this much weaker than the strongest are left out."""
+    first_path_db: Annotated[float, Field(gt=0, le=140)] = 10.0
+    """For `rays`: a range follows the shortest path within this of the strongest. Unvalidated."""
 
 
 class DropoutSpec(Settings):
