@@ -19,6 +19,8 @@ BUILT_IN = {
     "pso-rf-fpl": ("pso_rf_fpl", "PsoRfFpl"),
     "wknn": ("wknn", "Wknn"),
     "trilateration": ("trilateration", "Trilateration"),
+    "hybrid-pf": ("hybrid.localizer", "HybridPF"),
+    "hybrid-smoother": ("hybrid.localizer", "HybridSmoother"),
 }
 
 

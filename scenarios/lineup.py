@@ -10,7 +10,7 @@ from ..sim.errors import InputError, NestedError, refuse_repeats
 from ..sim.plugins import PluginSpec, names_code
 from ..sim.settings import AnyCase, Name, Settings
 
-PUBLISHED = ("pf", "gp-pf", "kelm-pf", "fpl", "pso-rf-fpl")
+_USUAL = ("pf", "gp-pf", "kelm-pf", "fpl", "pso-rf-fpl", "hybrid-pf", "hybrid-smoother")
 
 
 class LocalizerSpec(PluginSpec):
@@ -48,7 +48,7 @@ class LocalizerSpec(PluginSpec):
 
 class Lineup(Settings):
     localizers: list[LocalizerSpec] = Field(
-        default=[LocalizerSpec(name=name) for name in PUBLISHED], min_length=1, max_length=200
+        default=[LocalizerSpec(name=name) for name in _USUAL], min_length=1, max_length=200
     )
     """The methods to compare."""
     features: Annotated[Literal["rssi", "range", "rssi-range"], AnyCase] = "rssi-range"

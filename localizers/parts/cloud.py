@@ -2,15 +2,23 @@
 
 import numpy as np
 
-from ...sim.jit import kernel
+from ...sim.jit import inner_kernel, kernel
 from ...sim.settings import Floats, Ints
 from .region import Lattice
 
 SCOUTS = 1000
 """How many cells stand for "anywhere else" when a filter doubts its cloud."""
+LOST = 10.0
+"""The doubt at which a filter starts again from the scan alone."""
 
 
-@kernel
+@inner_kernel
+def doubt_after(doubt: float, advantage: float) -> float:
+    """Adds the log-likelihood by which elsewhere beat the cloud; capped, as one scan may be wild."""
+    return max(doubt + min(advantage, 0.4 * LOST), 0.0)
+
+
+@inner_kernel
 def cell_at(lattice: Lattice, x: float, y: float) -> int:
     column, row = (x - lattice.left) / lattice.cell_m, (y - lattice.bottom) / lattice.cell_m
     if 0 <= column < lattice.cell.shape[0] and 0 <= row < lattice.cell.shape[1]:
@@ -18,7 +26,7 @@ def cell_at(lattice: Lattice, x: float, y: float) -> int:
     return -1
 
 
-@kernel
+@inner_kernel
 def exp_below_zero(x: float) -> float:
     """exp(x) for x ≤ 0, to 1e-6, in vector instructions. It stops at exp(-100), never 0."""
     y = max(x, -100.0) / 1024
@@ -28,7 +36,7 @@ def exp_below_zero(x: float) -> float:
     return y
 
 
-@kernel
+@inner_kernel
 def normalise(weight: Floats, log_likelihood: Floats) -> float:
     """Multiplies the likelihood into the weights, and returns the log of the evidence."""
     peak, total = log_likelihood[0], 0.0
@@ -42,7 +50,7 @@ def normalise(weight: Floats, log_likelihood: Floats) -> float:
     return peak + np.log(total)
 
 
-@kernel
+@inner_kernel
 def estimate(cloud: Floats, weight: Floats, found: Floats) -> float:
     """Writes the mean and a Gaussian's 95 % radius, and returns the effective sample size."""
     x0, y0 = cloud[0, 0], cloud[0, 1]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...sim.jit import kernel
+from ...sim.jit import inner_kernel, kernel
 from ...sim.settings import Bools, Floats, Ints
 
 
@@ -50,7 +50,7 @@ class Forest(NamedTuple):
         return _errors_m(self, np.ascontiguousarray(rows, np.float32), true_xy, depth)
 
 
-@kernel
+@inner_kernel
 def _descend(forest: Forest, node: int, value: float) -> int:
     left = value <= forest.threshold[node] if value == value else forest.missing_left[node]
     return forest.children[node, 0 if left else 1]

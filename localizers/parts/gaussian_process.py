@@ -10,6 +10,7 @@ from .tiles import EXACT_NODES, blocks, tiles
 
 LENGTHS_M = (1.0, 2.0, 4.0, 8.0, 16.0)
 NUGGET_SHARES = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97])
+_CAUTION = 5.0  # the trend has been fitted to the same nodes, so their evidence is discounted
 _BLOCK_NODES = 170
 _BLOCKS = 4
 
@@ -29,12 +30,22 @@ class Evidence(NamedTuple):
     log_likelihood: Floats
     variance: Floats
 
-    def best(self, pooling: float = 0.0) -> Kernel:
-        """Per column. `pooling` is how many average columns' evidence each one borrows."""
+    def best(self) -> Kernel:
+        """Per column, the likeliest."""
+        flat = self.log_likelihood.reshape(-1, self.variance.shape[2])
+        return self._kernel(*np.divmod(flat.argmax(axis=0), len(NUGGET_SHARES)))
+
+    def typical(self, pooling: float) -> Kernel:
+        """Per column, the posterior's middle, with `pooling` average columns' evidence borrowed."""
         score = self.log_likelihood + pooling * self.log_likelihood.mean(axis=2, keepdims=True)
-        count = score.shape[2]
-        length, share = np.divmod(score.reshape(-1, count).argmax(axis=0), len(NUGGET_SHARES))
-        variance = self.variance[length, share, np.arange(count)]
+        weight = np.exp((score - score.max(axis=(0, 1))) / _CAUTION)
+        middles = np.einsum(
+            "ils,lsc->ic", np.indices(score.shape[:2]), weight / weight.sum(axis=(0, 1))
+        )
+        return self._kernel(*middles.round().astype(int))
+
+    def _kernel(self, length: Ints, share: Ints) -> Kernel:
+        variance = self.variance[length, share, np.arange(len(length))]
         return Kernel(np.take(LENGTHS_M, length), NUGGET_SHARES[share], variance)
 
 

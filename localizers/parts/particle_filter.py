@@ -7,19 +7,16 @@ import numpy as np
 from pydantic import Field
 
 from ...sim.data.recording import Scans, Site, Survey
-from ...sim.jit import kernel
+from ...sim.jit import inner_kernel, kernel
 from ...sim.settings import Floats
 from ..protocol import Inputs, Method, Track
-from .cloud import SCOUTS, cell_at, estimate, normalise, resample, scatter
+from .cloud import LOST, SCOUTS, cell_at, doubt_after, estimate, normalise, resample, scatter
 from .region import Lattice, Region
 
 _STRIDES = 1.35  # a walker keeps its heading, so it outruns a random walk of its own stride
 _CELL_M = 0.125
 _MOST_CELLS = 60_000
 _MOST_TABLE_ENTRIES = 8_000_000
-# The tag is lost once other places have explained its scans better by this much log-likelihood.
-# No one scan counts for more than the second figure, so a single wild one never moves the cloud.
-_LOST, _LOST_PER_SCAN = 10.0, 4.0
 
 
 class Likelihood(NamedTuple):
@@ -109,10 +106,10 @@ def _filter(
             if _misfit(tables, scan, best) > 1.5 * heard + 2:
                 _score(tables, scan, scouts, scouted)
                 rival = normalise(np.full(len(scouts), 1 / len(scouts)), scouted)
-                doubt = max(doubt + min(rival - evidence, _LOST_PER_SCAN), 0.0)
+                doubt = doubt_after(doubt, rival - evidence)
             elif heard:
                 doubt /= 2
-        if heard and (not started or doubt > _LOST):
+        if heard and (not started or doubt > LOST):
             _score(tables, scan, every_cell, everywhere)
             scatter(everywhere, centres, lattice.cell_m, cloud, cell, weight, rng)
             started, doubt = True, 0.0
@@ -122,7 +119,7 @@ def _filter(
     return found
 
 
-@kernel
+@inner_kernel
 def _score(tables: Likelihood, scan: Floats, cells: np.ndarray, score: Floats) -> None:
     mean, precision, log_precision = tables
     for i in range(len(cells)):
@@ -134,7 +131,7 @@ def _score(tables: Likelihood, scan: Floats, cells: np.ndarray, score: Floats) -
         score[i] = total
 
 
-@kernel
+@inner_kernel
 def _misfit(tables: Likelihood, scan: Floats, cell: int) -> float:
     """Chi-squared of a scan in one cell."""
     total = 0.0

@@ -40,3 +40,5 @@ localizers:
   - fpl
   - rf-fpl
   - pso-rf-fpl
+  - hybrid-pf
+  - hybrid-smoother

@@ -54,3 +54,5 @@ localizers:
   - fpl
   - rf-fpl
   - pso-rf-fpl
+  - hybrid-pf
+  - hybrid-smoother

@@ -42,4 +42,4 @@ tags:
 #   - {at_s: 60, anchor: ap2, state: down}
 #   - {at_s: 90, door: west, state: closed}
 
-localizers: [pf, gp-pf, kelm-pf, fpl, pso-rf-fpl]
+localizers: [pf, gp-pf, kelm-pf, fpl, pso-rf-fpl, hybrid-pf, hybrid-smoother]

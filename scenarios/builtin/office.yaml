@@ -41,7 +41,7 @@ events:
   - {at_s: 200, anchor: ble5, at: [13, 8]}
   - {at_s: 240, door: B5, state: closed}
 
-localizers: [pf, gp-pf, kelm-pf, fpl, pso-rf-fpl]
+localizers: [pf, gp-pf, kelm-pf, fpl, pso-rf-fpl, hybrid-pf, hybrid-smoother]
 
 floor:
   outline: [[0, 0], [44, 0], [44, 24], [0, 24]]

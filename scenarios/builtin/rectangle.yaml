@@ -36,3 +36,5 @@ localizers:
   - {name: fpl, kriging: false}
   - {name: rf-fpl, kriging: false}
   - {name: pso-rf-fpl, kriging: false}
+  - hybrid-pf
+  - hybrid-smoother

@@ -51,4 +51,4 @@ tags:
   - {name: forklift, count: 2, speed_mps: 2, height_m: 2}
   - {name: pallet, motion: static, count: 20, scan_interval_s: 10}
 
-localizers: [pf, gp-pf, kelm-pf, fpl, pso-rf-fpl, trilateration]
+localizers: [pf, gp-pf, kelm-pf, fpl, pso-rf-fpl, trilateration, hybrid-pf, hybrid-smoother]

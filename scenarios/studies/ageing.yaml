@@ -1,6 +1,6 @@
 # Each localizer's error as the shadowing drifts away from what the survey met.
 extends: lab
-localizers: [pf, gp-pf, kelm-pf, fpl, pso-rf-fpl, wknn, trilateration]
+localizers: [pf, gp-pf, kelm-pf, fpl, pso-rf-fpl, wknn, trilateration, hybrid-pf, hybrid-smoother]
 
 sweep:
   vary:

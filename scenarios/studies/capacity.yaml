@@ -12,7 +12,7 @@ anchors:
 survey: {spacing_m: 2, samples: 10}
 tags:
   - {name: tag, motion: wander, speed_mps: 0.3, scan_interval_s: 10}
-localizers: [gp-pf, wknn]
+localizers: [gp-pf, wknn, hybrid-pf]
 
 sweep:
   vary:
