@@ -1,3 +1,5 @@
+from .calibration.twin import Twin as Twin
+from .calibration.twin import calibrate as calibrate
 from .figures.errors import plot_cdf as plot_cdf
 from .figures.errors import plot_error_map as plot_error_map
 from .figures.errors import plot_error_over_time as plot_error_over_time

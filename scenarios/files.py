@@ -50,9 +50,12 @@ def inherited(data: dict[str, Any]) -> dict[str, Any]:
             return {key: value for key, value in data.items() if key != "extends"}
         own = {key: value for key, value in data.items() if key != "extends"}
         try:
-            data = overlay(read_document(find(str(data["extends"])))[1], own)
+            base = read_document(find(str(data["extends"])))[1]
         except InputError as error:
             raise InputError(str(error), ("extends",)) from None
+        if isinstance(own.get("survey"), dict) and {"points", "spacing_m"} & set(own["survey"]):
+            base = overlay(base, {"survey": {"points": None, "spacing_m": None}})
+        data = overlay(base, own)
     raise InputError(f"more than {_MAX_ANCESTORS} deep. Does a file extend itself?", ("extends",))
 
 

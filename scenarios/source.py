@@ -16,6 +16,7 @@ from .yaml_file import Document
 
 Model = TypeVar("Model", bound=Lineup)
 _MOST_PROBLEMS = 5
+_INSTEAD_OF = {"survey.spacing_m": "survey.points", "survey.points": "survey.spacing_m"}
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class Source(Generic[Model]):
             steps = path.split(".")
             if steps[0] in ("tags", "localizers") and steps[0] not in data:
                 data[steps[0]] = self._default_list(steps[0])
+            if path in _INSTEAD_OF and value is not None and "floor" in data:
+                data = with_value(data, _INSTEAD_OF[path].split("."), None)
             try:
                 data = with_value(data, steps, value)
             except InputError as error:

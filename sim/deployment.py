@@ -27,6 +27,13 @@ MAX_RAY_WALLS = 5_000
 MAX_EVENTS = 50_000_000
 
 
+class Told(Settings):
+    plan: bool = True
+    """Whether localizers get the floor's shapes and materials."""
+    anchors: bool = True
+    """Whether they get the anchors' positions and heights."""
+
+
 class Deployment(Settings):
     name: Name = "scenario"
     """Titles the results."""
@@ -48,6 +55,8 @@ class Deployment(Settings):
     """What is localized."""
     events: list[EventSpec] = Field(default=[], max_length=10_000)
     """Changes after the survey."""
+    told: Told = Told()
+    """What localizers know of the site."""
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
@@ -109,7 +118,7 @@ class Deployment(Settings):
 
     @cached_property
     def site(self) -> Site:
-        """What localizers are told."""
+        """All that localizers could be told."""
         anchors = self.surveyed.anchors
         xy = np.array([anchor.xy for anchor in anchors.values()])
         height_m = np.array([anchor.height_m for anchor in anchors.values()])

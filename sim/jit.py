@@ -13,12 +13,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}
 
 
-def kernel(function: Function) -> Function:
-    options = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+def kernel(function: Function, **extra: Any) -> Function:
+    options = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", **extra}
     try:
         return cast(Function, njit(cache=True, **options)(function))
     except RuntimeError:  # nowhere to write the cache
         return cast(Function, njit(**options)(function))
+
+
+def inner_kernel(function: Function) -> Function:
+    """For other kernels to call in their loops. It makes no array, so it counts no references."""
+    return kernel(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """A deployment's survey and its tags' run, as a Recording."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -34,7 +34,12 @@ class Simulation:
 
 
 def simulate(deployment: Deployment) -> Simulation:
-    site = deployment.site
+    site, told = deployment.site, deployment.told
+    site = site if told.plan else replace(site, floor=None)
+    if not told.anchors:
+        site = replace(
+            site, anchor_xy=site.anchor_xy * np.nan, anchor_height_m=site.anchor_height_m * np.nan
+        )
     survey, survey_hours = _survey(deployment)
     world, tags, heard = _run_tags(deployment)
     losses = [

@@ -1,9 +1,9 @@
 """The `survey` block of a scenario, and the nodes that it visits."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from .errors import InputError, check_limit
 from .plan.floor import Floor, barriers_of
@@ -15,8 +15,8 @@ _CLEARANCE_M = 0.05
 
 
 class SurveySpec(Settings):
-    spacing_m: Annotated[float, Field(gt=0, le=1000)] = 1.0
-    """Of a square grid of reference nodes, centred on the floor."""
+    spacing_m: Annotated[float, Field(ge=1e-6, le=1000)] | None = None
+    """Of a square grid of reference nodes, centred on the floor. 1 unless there are `points`."""
     points: Annotated[list[Point], Field(min_length=1, max_length=MAX_NODES)] | None = None
     """Reference nodes, in place of the grid."""
     samples: Annotated[int, Field(ge=1, le=100_000)] = 60
@@ -30,12 +30,23 @@ class SurveySpec(Settings):
     height_m: Height = TAG_HEIGHT_M
     """Of the surveyor's radio."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _grid_or_points(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        if given.get("points") is None:
+            return given | {"spacing_m": 1.0} if given.get("spacing_m") is None else given
+        if given.get("spacing_m") is not None:
+            raise InputError("give spacing_m or points, not both.", ("spacing_m",))
+        return given
+
     def nodes(self, floor: Floor) -> Floats:
         """Nominal positions, in the order of the visit."""
-        if self.points is not None:
+        if self.spacing_m is None:
             nodes = np.array(self.points)
             for i in np.flatnonzero(~floor.covers(nodes)):
-                message = f"{list(self.points[i])} is outside the outline. Move or remove it."
+                message = f"{nodes[i].tolist()} is outside the outline. Move or remove it."
                 raise InputError(message, ("survey", "points", int(i)))
             return nodes.round(3)
         key, remedy = ("survey", "spacing_m"), "Widen the spacing."

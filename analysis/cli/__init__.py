@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from . import data, runs, scenarios, sweeps
+from . import data, planning, runs, scenarios, sweeps
 from .terminal import guarded
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ for name, command in {
     "sweep": sweeps.sweep,
     "study": sweeps.study,
     "import": data.import_,
+    "calibrate": planning.calibrate,
     "new": scenarios.new,
     "list": scenarios.list_,
     "check": scenarios.check,

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from ..jit import kernel
+from ..jit import inner_kernel, kernel
 from ..settings import Floats, Ints
 
 _ON_LINE_M = 1e-6
@@ -91,7 +91,7 @@ def _totals(grid: Grid, weights: Floats, lines: Floats) -> Floats:
     return totals
 
 
-@kernel
+@inner_kernel
 def crossed(
     grid: Grid,
     ax: float,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import kernel
+from ..jit import inner_kernel, kernel
 from ..plan.crossings import Grid, crossed
 from ..settings import Floats, Ints
 
@@ -106,7 +106,7 @@ def _enumerate(grid: Grid, mirrors: Mirrors, x: float, y: float, order: int) -> 
     return rows[:used]
 
 
-@kernel
+@inner_kernel
 def _surely_passed(grid: Grid, mirrors: Mirrors, one: tuple, other: tuple, scratch: tuple) -> float:
     """Pruning by visibility: a wall that crosses both edges of a beam crosses its every ray."""
     at_m, hits, others = scratch
@@ -120,19 +120,19 @@ def _surely_passed(grid: Grid, mirrors: Mirrors, one: tuple, other: tuple, scrat
     return passed
 
 
-@kernel
+@inner_kernel
 def _offset_m(mirrors: Mirrors, wall: int, x: float, y: float) -> float:
     nx, ny = mirrors.normal[wall, 0], mirrors.normal[wall, 1]
     return (x - mirrors.ends[wall, 0]) * nx + (y - mirrors.ends[wall, 1]) * ny
 
 
-@kernel
+@inner_kernel
 def _mirrored(mirrors: Mirrors, wall: int, x: float, y: float) -> tuple[float, float, float]:
     off_m = _offset_m(mirrors, wall, x, y)
     return off_m, x - 2 * off_m * mirrors.normal[wall, 0], y - 2 * off_m * mirrors.normal[wall, 1]
 
 
-@kernel
+@inner_kernel
 def bounce(
     mirrors: Mirrors, wall: int, image_x: float, image_y: float, x: float, y: float
 ) -> tuple[float, float, float]:

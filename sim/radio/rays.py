@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import kernel
+from ..jit import inner_kernel, kernel
 from ..plan.crossings import Grid, crossed
 from ..plan.floor import Face, barriers_of, ends_of
 from ..settings import Floats
@@ -186,7 +186,7 @@ def _trace(
     return found
 
 
-@kernel
+@inner_kernel
 def _holding(sides: Floats, first: int, x: float, y: float, inside: np.ndarray) -> None:
     for i in range(min(len(inside), sides.shape[2] - first)):
         beam, held = np.uint64(first + i), True
@@ -195,7 +195,7 @@ def _holding(sides: Floats, first: int, x: float, y: float, inside: np.ndarray) 
         inside[i] = held
 
 
-@kernel
+@inner_kernel
 def _at_angle(table: np.ndarray, mirrors: Mirrors, wall: int, dx: float, dy: float) -> complex:
     cosine = abs(dx * mirrors.normal[wall, 0] + dy * mirrors.normal[wall, 1]) / np.sqrt(
         dx * dx + dy * dy
@@ -205,7 +205,7 @@ def _at_angle(table: np.ndarray, mirrors: Mirrors, wall: int, dx: float, dy: flo
     return table[kind, below] + (place - below) * (table[kind, below + 1] - table[kind, below])
 
 
-@kernel
+@inner_kernel
 def _band_power(
     amplitude: np.ndarray, length_m: Floats, paths: int, carrier_per_m: float, band_per_m: float
 ) -> float:

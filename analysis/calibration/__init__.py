@@ -1,0 +1,1 @@
+"""Fitting a scenario, the twin, to a measured survey."""

@@ -1,0 +1,26 @@
+"""A scenario that floorwave makes, written with its figure beside it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from glob import escape
+from pathlib import Path
+
+from ..sim.data.output import Output
+from ..sim.errors import InputError
+
+
+class ScenarioOutput:
+    """Owns NAME.yaml, NAME.png and so on, and the `also` files beside them."""
+
+    def __init__(self, path: str | Path, *also: str) -> None:
+        self.path = Path(path)
+        if self.path.suffix.lower() not in (".yaml", ".yml"):
+            raise InputError(f"--out {path}: name a file that ends in .yaml.")
+        beside = [f"{escape(self.path.stem)}.{suffix}" for suffix in ("png", "pdf", "svg")]
+        self._output = Output(self.path.parent, [escape(self.path.name), *beside, *also])
+
+    @contextmanager
+    def staged(self, yaml: str) -> Iterator[Path]:
+        with self._output.staged() as folder:
+            (folder / self.path.name).write_text(yaml, "utf-8")
+            yield folder
