@@ -18,6 +18,7 @@ _BUILT_IN = {
     "hybrid-smoother": ("#882255", "dashed"),
 }
 DASHES = {"solid": "-", "dashed": "--", "dashdot": "-.", "dotted": ":"}
+SVG_DASHES = {"solid": "none", "dashed": "6 3", "dashdot": "7 2 2 2", "dotted": "2 2"}
 _COLOURS = [colour for colour, _ in _BUILT_IN.values()]
 
 

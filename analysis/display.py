@@ -21,8 +21,10 @@ HEADINGS = {
     "within_radius": "in radius",
     "right_room": "right room",
     "survey_hours": "survey hours",
+    "same_inputs": "same inputs",
 }
 _SHARES = ("availability", "within_radius", "right_room", "share", "delivery")
+_MARKDOWN = re.compile(r"[\\|*<>\[\]`$&~]|\b_|_\b")  # within a word, an underscore is plain
 
 
 class TextTable(NamedTuple):
@@ -39,7 +41,7 @@ class TextTable(NamedTuple):
         columns = [
             column for column in frame if column.null_count() < len(column) or not len(column)
         ]
-        cells = [[_text(column.name, value) for value in column] for column in columns]
+        cells = [[cell_text(column.name, value) for value in column] for column in columns]
         return cls(
             [HEADINGS.get(column.name, column.name) for column in columns],
             [list(row) for row in zip(*cells, strict=True)],
@@ -48,9 +50,7 @@ class TextTable(NamedTuple):
 
     def markdown(self) -> str:
         def line(cells: list[str]) -> str:
-            return (
-                "| " + " | ".join(re.sub(r"([\\|*<>\[\]`$&])", r"\\\1", c) for c in cells) + " |\n"
-            )
+            return "| " + " | ".join(_MARKDOWN.sub(r"\\\g<0>", cell) for cell in cells) + " |\n"
 
         rule = "|" + "|".join("--:" if numeric else "---" for numeric in self.numeric) + "|\n"
         return line(self.headings) + rule + "".join(map(line, self.rows))
@@ -77,9 +77,10 @@ class TextTable(NamedTuple):
         return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 
 
-def _text(column: str, value: object) -> str:
+def cell_text(column: str, value: object) -> str:
     if isinstance(value, float):
-        plain = "." in column and value == round(value, 6)  # a varied key, as it was typed
+        typed = "." in column or column == "published"  # a varied key, or a paper's figure
+        plain = typed and value == round(value, 6)
         return (
             f"{100 * value:.0f} %"
             if column in _SHARES

@@ -104,3 +104,8 @@ class Result:
 
     def __repr__(self) -> str:
         return f"{self.answer}\n{self.summary}"
+
+    def _repr_html_(self) -> str:
+        from .report.of_results import result_html
+
+        return result_html(self)

@@ -31,10 +31,13 @@ RUN_FILES = [
 def write_result(result: Result, folder: Path, figures: FigureFormat) -> None:
     from .figures.of_results import result_sheets
     from .figures.sheets import save_sheets
+    from .report.of_results import write_result_report
 
     write_csv(result.summary, folder / "summary.csv")
     if result.scores:
         write_csv(result.estimates_by_localizer(), folder / "estimates.csv")
     if not result.rooms.is_empty():
         write_csv(result.rooms, folder / "rooms.csv")
-    save_sheets(result_sheets(result), folder, figures)
+    sheets = result_sheets(result)
+    save_sheets(sheets, folder, figures)
+    write_result_report(result, sheets, folder)

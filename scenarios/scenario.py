@@ -6,6 +6,7 @@ from typing import Any
 from ..sim.deployment import Deployment
 from ..sim.errors import KeyPath
 from ..sim.plugins import names_code
+from .drawing import deployment_html
 from .lineup import Lineup
 from .sweep_spec import StudySpec, SweepSpec
 from .yaml_file import dump
@@ -52,3 +53,6 @@ class Scenario(Lineup, Deployment):
         return dump(
             self.resolved(), "Every value is spelt out, so this file reruns to the same numbers."
         )
+
+    def _repr_html_(self) -> str:
+        return deployment_html(self)

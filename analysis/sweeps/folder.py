@@ -24,6 +24,7 @@ SWEEP_FILES = [
 def write_sweep(sweep: Sweep, folder: Path, figures: FigureFormat) -> None:
     from ..figures.of_sweeps import sweep_sheets
     from ..figures.sheets import save_sheets
+    from ..report.of_sweeps import write_sweep_report
 
     tables = {name: getattr(sweep, name) for name in (*_TABLES, "published")}
     for name, table in tables.items():
@@ -39,7 +40,9 @@ def write_sweep(sweep: Sweep, folder: Path, figures: FigureFormat) -> None:
     }
     (folder / "sweep.json").write_text(json.dumps(about, indent=1) + "\n", "utf-8")
     (folder / "scenario.yaml").write_text(sweep.scenario_yaml, "utf-8")
-    save_sheets(sweep_sheets(sweep), folder, figures)
+    sheets = sweep_sheets(sweep)
+    save_sheets(sheets, folder, figures)
+    write_sweep_report(sweep, sheets, folder)
 
 
 def read_sweep(folder: str | Path) -> Sweep:

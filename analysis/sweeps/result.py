@@ -101,6 +101,11 @@ class Sweep:
     def __repr__(self) -> str:
         return f"{self.answer}\n{self.overview}"
 
+    def _repr_html_(self) -> str:
+        from ..report.of_sweeps import sweep_html
+
+        return sweep_html(self)
+
     @property
     def _metric_name(self) -> str:
         return HEADINGS[self.spec.metric]
