@@ -80,8 +80,10 @@ def _localizers(result: Result) -> dict[str, bool]:
 
 
 def _ranking(result: Result) -> TextTable:
-    ranked, times = result.summary.sort("rmse_m", maintain_order=True), ["fit_s", "track_s"]
-    return TextTable.of(ranked.select(pl.exclude("scans", *times), *times))
+    """What ranks comes first, where a phone shows it."""
+    first, last = ["localizer", "inputs", "rmse_m"], ["availability", "fit_s", "track_s"]
+    ranked = result.summary.sort("rmse_m", maintain_order=True)
+    return TextTable.of(ranked.select(*first, pl.exclude("scans", *first, *last), *last))
 
 
 def _by_room(result: Result, heading: str, column: str, caption: str) -> Section | None:

@@ -19,13 +19,13 @@ MOST_ROWS = 200
 _MOST_CELLS = 4000
 _MOST_LINES = 60
 _MOST_CHARACTERS = 200_000
-_MARKERS = (
-    "M0-5A5 5 0 1 0 0 5 5 5 0 1 0 0-5",
+_MARKERS = (  # a disc is the truth's
     "M-4.5-4.5h9v9h-9z",
     "M0-6.5 6.5 0 0 6.5-6.5 0z",
     "M0 6 6-4.5H-6z",
     "M-2-6h4v4h4v4H2v4h-4V2h-4v-4h4z",
     "M-4.5-6 6 0-4.5 6z",
+    "M-5.5-5.5h11L1.5 0l4 5.5h-11L-1.5 0z",
 )
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from ..figures.sheets import Sheet, save_sheets
 
-_MOST_BYTES = 2_500_000
+_MOST_BYTES = 2_200_000
 
 
 class Picture(NamedTuple):

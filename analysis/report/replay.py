@@ -17,7 +17,7 @@ from .underlays import underlays
 
 _MOST_TAGS = 100
 _MOST_LOCALIZERS = 12
-_MOST_NUMBERS = 400_000
+_MOST_NUMBERS = 350_000
 _MOST_DOWNTIMES = 20_000
 
 
@@ -31,6 +31,7 @@ def replay_section(result: Result, keys: Mapping[str, Key]) -> Section:
     tags = [
         {
             "name": clipped(recording.tags[number].name),
+            "still": not recording.tags[number].scans.speed_mps,
             "t_s": t_s[rows].round(3).tolist(),
             "truth": frame.points(recording.true_xy[rows]).tolist(),
             "estimates": [_estimates(score, rows, frame) for score in scores],
@@ -80,7 +81,7 @@ def _kept_scans(recording: Recording, most: int) -> dict[int, Ints]:
     chosen = scanning[_evenly(len(scanning), _MOST_TAGS)]
     kept = {}
     for done, number in enumerate(sorted(chosen.tolist(), key=lambda number: counts[number])):
-        kept[number] = firsts[number] + _evenly(counts[number], most // (len(chosen) - done))
+        kept[number] = firsts[number] + _evenly(int(counts[number]), most // (len(chosen) - done))
         most -= len(kept[number])
     return dict(sorted(kept.items()))
 

@@ -27,7 +27,7 @@ def glossary() -> Section:
     rows = [[HEADINGS.get(name, name), name, *words] for name, words in _MEANINGS.items()]
     lines = [
         "Every scan is scored: one without an estimate counts at the tag's last estimate, or else "
-        "at the survey's centroid. An offline localizer also uses later scans, so it cannot run live."
+        "at the survey's centroid. An offline localizer also uses later scans."
     ]
     table = TextTable(["here", "in the files", "meaning", "ISO/IEC 18305"], rows, [False] * 4)
     return Section("What the columns mean", lines, table, folded=True)

@@ -22,7 +22,7 @@ _MOST_MAPS = 16
 _CELLS = 8000
 _SURVEYED_CELLS = 30_000
 _MOST_WORK = 20_000_000  # cells × walls over all maps, or else there are fewer maps
-_TRACING_WORK = 10  # a traced link against a straight one
+_TRACING_WORK = 4  # what each order of reflection multiplies it by
 # One pale hue, so that every localizer's colour stands out. report.css has the same two ends.
 _PALETTE = np.linspace((250, 249, 253), (143, 134, 196), 64).astype(np.uint8)
 
@@ -45,8 +45,8 @@ def underlays(result: Result, frame: Frame) -> list[Underlay]:
 
 def _simulated(scenario: Scenario, frame: Frame) -> Iterator[Underlay]:
     floor, anchors = scenario.geometry, list(scenario.surveyed.anchors.values())
-    traced = any(anchor.radio.multipath.model == "rays" for anchor in anchors)
-    work = _CELLS * (len(floor.faces()) + 1) * (_TRACING_WORK if traced else 1)
+    order = max(a.radio.multipath.order * (a.radio.multipath.model == "rays") for a in anchors)
+    work = _CELLS * (len(floor.faces()) + 1) * _TRACING_WORK**order
     count = min(max(_MOST_WORK // work, 1), _MOST_MAPS, len(anchors))
     grid, channel = FloorMap.blank(floor, cells=_CELLS), Channel(floor, scenario.seed)
     for j in np.linspace(0, len(anchors) - 1, count).round().astype(int):
@@ -78,7 +78,8 @@ def _underlay(anchor: str, grid: FloorMap, unit: str, frame: Frame) -> Iterator[
     palest, darkest = (low, max(high, low + 1)) if unit == "dBm" else (max(high, low + 1), low)
     shares = np.where(known, np.clip((grid.values - palest) / (darkest - palest), 0, 1), np.nan)
     half = np.array([grid.x[1] - grid.x[0], grid.y[0] - grid.y[1]]) / 2
-    start, end = frame.points([(grid.x[0], grid.y[-1]) - half, (grid.x[-1], grid.y[0]) + half])
+    centres = np.array([(grid.x[0], grid.y[-1]), (grid.x[-1], grid.y[0])])
+    start, end = frame.points(centres + np.array([-half, half]))
     box = [*start.tolist(), *(end - start).tolist()]
     ends = (f"{round(value)} {unit}" for value in (palest, darkest))
     yield Underlay(clipped(anchor), _as_png(shares[::-1]), box, *ends)

@@ -1,6 +1,6 @@
 // Plays the tracks that replay.py wrote. Positions are in the drawing's units, times in seconds.
 
-const TRAIL_SCANS = 12;
+const TRAIL_SCANS = 8;
 const MOST_NAMES = 12;
 const PLAYING_TIME_S = 60; // the first speed on offer that plays the whole run within this is chosen
 
@@ -190,11 +190,13 @@ byId("all-tags")?.addEventListener("click", () => checkTags(() => true));
 byId("no-tags")?.addEventListener("click", () => checkTags(() => false));
 new ResizeObserver(() => {
   const pixelsPerUnit = stage.getScreenCTM()?.a;
-  if (pixelsPerUnit) stage.style.setProperty("--pixel", (stage.clientWidth < 500 ? 0.8 : 1) / pixelsPerUnit);
+  const size = stage.clientWidth < 500 ? 0.8 : 1;
+  if (pixelsPerUnit) stage.style.setProperty("--pixel", size / pixelsPerUnit);
 }).observe(stage);
 
 // It opens on a few tags, far enough into the run for them to have trails.
 const firstTimes_s = data.tags[0].t_s;
 now_s = firstTimes_s[Math.min(TRAIL_SCANS, firstTimes_s.length - 1)];
-checkTags((i) => i % Math.ceil(tagBoxes.length / 3) === 0);
+const firstTags = data.tags.every((tag) => tag.still) ? 6 : 3;
+checkTags((i) => i % Math.ceil(tagBoxes.length / firstTags) === 0);
 drawMap();
