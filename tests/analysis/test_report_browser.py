@@ -1,0 +1,188 @@
+"""The report in Chromium. Skipped without Chromium or Playwright."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from floorwave.analysis import evaluate, run
+from floorwave.analysis.report.of_results import write_result_report
+from floorwave.sim.data.recording import Site
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+NAMES = ["<script>", "</script>", "=SUM(A1)", "$x^$", "../x"]
+MARKUP = "</script><img id=injected src=x>"
+SCENARIO = {
+    "name": MARKUP,
+    "duration_s": 20,
+    "floor": {
+        "outline": [[0, 0], [8, 0], [8, 4], [0, 4]],
+        "rooms": [{"name": MARKUP, "outline": [[0, 0], [8, 0], [8, 4], [0, 4]]}],
+    },
+    "anchors": [
+        {"name": name, "at": [1 + i, 1 + 2 * (i % 2)]} for i, name in enumerate([*NAMES, MARKUP])
+    ],
+    "survey": {"samples": 3},
+    "tags": [
+        {"name": MARKUP, "motion": "route", "points": [[1, 2], [7, 2]], "speed_mps": 0.25},
+        {"name": "probe", "motion": "static", "at": [1, 3]},
+    ],
+    "events": [
+        {"at_s": 12, "anchor": "../x", "state": "down"},
+        {"at_s": 16, "anchor": "../x", "state": "up"},
+    ],
+    "localizers": ["pf", {"name": "wknn", "label": MARKUP}],
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("run")
+
+
+@pytest.fixture(scope="module")
+def result(folder):
+    return run(SCENARIO, folder)
+
+
+@pytest.fixture(scope="module")
+def tab():
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        yield browser.new_page(offline=True)
+        browser.close()
+
+
+@pytest.fixture
+def page(tab, result, folder):
+    """Any error in the page, or request that it is refused, fails the test."""
+    errors = []
+    tab.on("pageerror", lambda error: errors.append(error.message))
+    tab.on("console", lambda message: errors.append(message.text))
+    tab.set_viewport_size({"width": 1200, "height": 900})
+    tab.goto((folder / "report.html").as_uri())
+    yield tab
+    assert errors == []
+
+
+def scrub(page, t_s):
+    page.evaluate(
+        """t_s => {
+            const slider = document.getElementById("time");
+            slider.value = t_s - JSON.parse(document.getElementById("replay-data").text).start_s;
+            slider.dispatchEvent(new Event("input"));
+        }""",
+        t_s,
+    )
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
+
+
+def test_it_opens_with_the_answer_and_the_table(page, result):
+    expect(page.get_by_text(result.answer)).to_be_in_viewport()
+    expect(page.locator("table").first).to_be_in_viewport()
+
+
+def test_every_saved_figure_is_shown(page, folder):
+    widths = page.locator("img").evaluate_all("images => images.map(i => i.naturalWidth)")
+    assert np.count_nonzero(widths) == len(list(folder.glob("*.png")))
+
+
+def test_names_stay_text(page):
+    assert page.locator("#injected").count() == 0
+    expect(page.locator("h1")).to_have_text(MARKUP)
+    expect(page.locator("#map option")).to_have_text(["none", *NAMES, MARKUP])
+
+
+def test_it_plays_and_pauses_by_keyboard(page):
+    clock = page.locator("#clock")
+    before = clock.inner_text()
+    page.locator("#play").press("Enter")
+    expect(clock).not_to_have_text(before)
+    page.keyboard.press("Space")
+    paused = clock.inner_text()
+    page.wait_for_timeout(250)
+    assert clock.inner_text() == paused
+
+
+def test_it_scrubs_by_keyboard(page):
+    page.locator("#time").press("Home")
+    page.keyboard.press("ArrowRight")  # by now, every tag has scanned
+    expect(page.locator(".tag .truth").first).to_be_visible()
+    start = centre(page.locator(".tag .truth").first)
+    for _ in range(4):
+        page.keyboard.press("ArrowRight")
+    assert centre(page.locator(".tag .truth").first)[0] > start[0] + 20
+
+
+def test_positions_and_radii_are_drawn_to_the_plans_scale(page, result):
+    scrub(page, 1000)
+    origin, other = (centre(page.locator(f'[data-anchor="{j}"] path')) for j in (0, 4))
+    pixels_per_m, score = (other - origin)[0] / 4, result.scores[0]
+    circle = page.locator(".tag").last.locator('[color="#E69F00"] .radius')
+    drawn_xy = (centre(circle) - origin) / pixels_per_m * (1, -1) + (1, 1)
+    assert drawn_xy == pytest.approx(score.xy[-1], abs=0.05)
+    width_px = circle.evaluate("circle => circle.getBoundingClientRect().width")
+    assert width_px / 2 / pixels_per_m == pytest.approx(score.radius95_m[-1], abs=0.05)
+
+
+def test_an_anchor_is_dark_only_while_it_is_down(page):
+    fills = []
+    for t_s in (11, 13, 17):
+        scrub(page, t_s)
+        fills.append(
+            page.locator('[data-anchor="4"] path').evaluate("e => getComputedStyle(e).fill")
+        )
+    assert fills[0] == fills[2] != fills[1] == "rgb(20, 24, 31)"
+
+
+def test_localizers_and_tags_switch_off(page):
+    shown = page.locator(".estimate path:visible")
+    expect(shown).to_have_count(4)
+    page.get_by_role("checkbox", name="pf", exact=True).press("Space")
+    expect(shown).to_have_count(2)
+    page.get_by_role("checkbox", name="probe").uncheck()
+    expect(shown).to_have_count(1)
+
+
+def test_a_localizer_has_one_colour_in_tables_and_replay(page):
+    keys = page.locator(":is(td, th, label):has(.key)", has_text="pf").locator("path[fill]")
+    assert set(keys.evaluate_all("keys => keys.map(k => k.getAttribute('fill'))")) == {"#E69F00"}
+    assert page.locator('.estimate[color="#E69F00"]').count() == 2
+
+
+def test_the_map_underneath_follows_the_chosen_anchor(page):
+    underlay = page.locator("#underlay")
+    first = underlay.get_attribute("href")
+    page.locator("#map").select_option(label="$x^$")
+    assert underlay.get_attribute("href") != first
+    page.locator("#map").select_option(label="none")
+    expect(underlay).to_be_hidden()
+
+
+def test_a_phone_need_not_scroll_the_page_sideways(page):
+    page.set_viewport_size({"width": 340, "height": 700})
+    page.locator("details").evaluate_all("all => all.forEach(one => one.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_a_recording_far_from_the_origin_replays_without_floor_or_anchors(page, result, tmp_path):
+    known, far = result.recording, np.array([500_000, 5_400_000])
+    site = Site(known.site.anchors, known.site.anchor_xy * np.nan, known.site.anchor_height_m)
+    survey = replace(known.survey, xy=known.survey.xy + far)
+    tags = [tag._replace(true_xy=tag.true_xy + far) for tag in known.tags]
+    measured = replace(known, site=site, survey=survey, tags=tags, losses=[], provenance={})
+    write_result_report(evaluate(measured, localizers=["wknn"]), [], tmp_path)
+    page.goto((tmp_path / "report.html").as_uri())
+    page.locator("#stage").scroll_into_view_if_needed()
+    for part in (".tag .truth", ".estimate path", "#underlay"):
+        expect(page.locator(part).first).to_be_in_viewport()
