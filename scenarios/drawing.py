@@ -67,7 +67,8 @@ def deployment_html(deployment: Deployment) -> str:
     width_m, depth_m = np.ptp(np.array(deployment.floor.outline), axis=0)
     technologies = dict.fromkeys(a.radio.technology for a in deployment.surveyed.anchors.values())
     return (
-        f"<div><p><b>{escape(deployment.name)}</b>: {width_m:.1f} × {depth_m:.1f} m; "
+        '<div class="tex2jax_ignore mathjax_ignore">'  # a name may hold dollar signs
+        f"<p><b>{escape(deployment.name)}</b>: {width_m:.1f} × {depth_m:.1f} m; "
         f"anchors {len(site.anchors):,} ({', '.join(technologies)}), "
         f"reference nodes {len(nodes):,}, tags {sum(tag.count for tag in deployment.tags):,}, "
         f"for {deployment.duration_s:g} s.</p>"

@@ -59,9 +59,11 @@ def _surveyed(recording: Recording, frame: Frame) -> Iterator[Underlay]:
     cell_m = np.sqrt(frame.width * frame.height / _SURVEYED_CELLS) / frame.units_per_m
     x = frame.left_m + np.arange(cell_m / 2, frame.width / frame.units_per_m, cell_m)
     y = frame.top_m - np.arange(cell_m / 2, frame.height / frame.units_per_m, cell_m)[::-1]
-    reach_m = max(0.75 * survey.spacing_m, cell_m)
+    reach_m = max(0.65 * survey.spacing_m, cell_m)
     cells = np.stack(np.meshgrid(x, y), axis=-1)
-    nearest = KDTree(survey.node_xy).query(cells, distance_upper_bound=reach_m)[1]
+    tree = KDTree(survey.node_xy)
+    in_square = np.isfinite(tree.query(cells, p=np.inf, distance_upper_bound=reach_m)[0])
+    nearest = np.where(in_square, tree.query(cells, distance_upper_bound=2 * reach_m)[1], tree.n)
     for j in np.sort(np.argsort(-survey.heard.sum(axis=0), kind="stable")[:_MOST_MAPS]):
         by_rssi = not np.isnan(survey.rssi_dbm[:, j]).all()
         means = survey.by_node((survey.rssi_dbm if by_rssi else survey.range_m)[:, [j]]).mean
