@@ -4,18 +4,19 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from ...localizers.parts.fingerprints import Columns
 from ...localizers.parts.trend import fit_trend
 from ...localizers.parts.wall_trend import WallTrend, fit_walls
 from ...sim.data.recording import Site, Survey
 from ...sim.settings import Floats
-from .receiver import Receiver
+from .receiver import Receiver, mills_ratio
 
 _ROUNDS = 12
 _ROUNDS_PER_SEARCH = 4
 _VARIETY = 3.0  # each anchor's exponent is reported, so it leans on the site's only lightly
-_DOWN_SIGMAS = 3.5  # silence this far above the sensitivity is an outage, not weakness
+_OUTAGE = 0.01  # the chance that an anchor was down for all of a node's samples
 
 
 class Propagation(NamedTuple):
@@ -26,40 +27,33 @@ class Propagation(NamedTuple):
 
 def fit_propagation(site: Site, survey: Survey, receiver: Receiver) -> Propagation:
     """Expectation-maximisation: an unheard node counts as some level under the sensitivity."""
-    from scipy.special import ndtr
-
-    rssi_dbm = receiver.uncensored(survey.by_node(survey.rssi_dbm), survey.samples)
+    rssi_dbm = receiver.levels(survey.by_node(survey.rssi_dbm), survey.samples)
     nodes = Survey(rssi_dbm, survey.by_node(survey.range_m).mean, survey.node_xy, survey.height_m)
     columns = Columns(nodes)
     known, rssi = columns.nodes.mean, ~columns.is_range
     trend = fit_walls(site, nodes, fit_trend(site, nodes, columns), _VARIETY)
-    expected, floor_dbm = trend.at(nodes.xy, nodes.height_m), receiver.sensitivity_dbm
-    if floor_dbm is None:
+    expected = trend.at(nodes.xy, nodes.height_m)
+    if receiver.sensitivity_dbm is None:
         return Propagation(trend, known - expected)
 
-    silent = np.isnan(known[:, rssi])
-    by_chance = receiver.dropout ** survey.samples[:, None].astype(float) + ndtr(-_DOWN_SIGMAS)
+    floor_dbm, blur_db = receiver.deaf_below(float(np.median(survey.samples)))
+    silent, tries = np.isnan(known[:, rssi]), np.ceil(survey.samples / receiver.noise_scans)
+    by_chance = receiver.dropout ** tries[:, None] + _OUTAGE
     sigma_db = max(float(np.nanstd((known - expected)[:, rssi])), 0.5)
     for round_ in range(_ROUNDS):
-        z = np.clip((floor_dbm - expected[:, rssi]) / sigma_db, -7, 30)
-        hazard, weak = (
-            np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) / ndtr(z),
-            ndtr(z) / (ndtr(z) + by_chance * ndtr(-z)),
-        )
-        filled = rssi_dbm.copy()
-        filled[:, columns.rssi_anchors] = np.where(
-            silent, expected[:, rssi] - sigma_db * hazard * weak, known[:, rssi]
-        )
-        squares = np.where(
-            silent, sigma_db**2 * (1 - weak * z * hazard), (known - expected)[:, rssi] ** 2
-        )
-        sigma_db = max(float(np.sqrt(squares[z < 2].mean())), 0.5) if (z < 2).any() else sigma_db
-        whole = replace(nodes, rssi_dbm=filled)
-        lines = (
-            fit_trend(site, whole, Columns(whole))
-            if round_ % _ROUNDS_PER_SEARCH == 1
-            else replace(trend.lines, columns=Columns(whole))
-        )
+        width_db = np.hypot(sigma_db, blur_db)
+        z = np.clip((floor_dbm - expected[:, rssi]) / width_db, -7, 30)
+        weak = ndtr(z) / (ndtr(z) + by_chance * ndtr(-z))  # and not silent by chance
+        below = weak * mills_ratio(z) * sigma_db / width_db
+        misses = np.where(silent, -sigma_db * below, (known - expected)[:, rssi])
+        squares = np.where(silent, sigma_db**2 * (1 - z * below * sigma_db / width_db), misses**2)
+        sigma_db = max(float(np.sqrt(squares[(z < 2) | ~silent].mean())), 0.5)
+
+        whole = replace(nodes, rssi_dbm=rssi_dbm.copy())
+        whole.rssi_dbm[:, columns.rssi_anchors] = expected[:, rssi] + misses
+        lines = replace(trend.lines, columns=Columns(whole))
+        if round_ % _ROUNDS_PER_SEARCH == 1:
+            lines = fit_trend(site, whole, lines.columns)
         lines = replace(lines, variance=np.where(rssi, sigma_db**2, lines.variance))
         trend = fit_walls(site, whole, lines, _VARIETY)
         expected = trend.at(nodes.xy, nodes.height_m)

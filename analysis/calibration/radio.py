@@ -52,12 +52,14 @@ def fit_radio(
         radio |= {
             "tx_power_dbm": _tidy(np.median(power_dbm), 1),
             "sensitivity_dbm": _tidy(receiver.sensitivity_dbm or weakest_dbm, 1),
+            "sensitivity_spread_db": _tidy(receiver.spread_db, 1),
             "path_loss": {
                 "exponent": _tidy(np.median(exponent)),
                 "reference_db": preset.path_loss.reference_db,
             },
             **fading,
             "noise_db": _tidy(receiver.noise_db),
+            "noise_scans": receiver.noise_scans,
             "rssi_step_db": receiver.step_db,
         }
     radio |= {"dropout": {"probability": _tidy(receiver.dropout, 3)}, "ranging": None}
@@ -81,7 +83,11 @@ def fit_radio(
 def _fading(scatter: Scatter, receiver: Receiver, survey: Survey) -> tuple[Block, float]:
     """Shadowing and multipath, and the multipath's mean in dB."""
     nugget_db = np.sqrt(
-        max(scatter.nugget_sd**2 - receiver.noise_db**2 * np.mean(1 / survey.samples), 0)
+        max(
+            scatter.nugget_sd**2
+            - receiver.noise_db**2 * np.mean(1 / np.ceil(survey.samples / receiver.noise_scans)),
+            0,
+        )
     )
     k_db = rician_factor_db(nugget_db)
     mean_db, fading_db = rician_in_db(k_db)

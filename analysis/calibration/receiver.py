@@ -3,75 +3,119 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.spatial import KDTree
+from scipy.special import ndtr, ndtri
 
 from ...sim.data.recording import NodeStatistics, Survey
-from ...sim.settings import Floats
+from ...sim.settings import Floats, Ints
 
 _USUAL_NOISE_DB = 1.0
 _FADING_OUT = 0.15  # how much more the weakest nodes must lose than the others
 
 
 class Receiver(NamedTuple):
-    step_db: float
-    noise_db: float
-    sensitivity_dbm: float | None
+    step_db: float = 1.0
+    noise_db: float = _USUAL_NOISE_DB
+    noise_scans: int = 1
+    dropout: float = 0.0
+    sensitivity_dbm: float | None = None
     """None if no reading was near it."""
-    dropout: float
+    spread_db: float = 0.0
 
-    def uncensored(self, nodes: NodeStatistics, samples: Floats) -> Floats:
+    def levels(self, nodes: NodeStatistics, samples: Ints) -> Floats:
         """Node means, less the bias of having lost their weakest readings."""
-        from scipy.special import ndtr
-
         if self.sensitivity_dbm is None:
             return nodes.mean
-        noise_db, level = max(self.noise_db, 0.1), nodes.mean
+        width_db, level = max(np.hypot(self.noise_db, self.spread_db), 0.1), nodes.mean
         for _ in range(10):  # the lost readings, at their expected values
-            z = np.clip((self.sensitivity_dbm - level) / noise_db, -8, 8)
-            lost_dbm = level - noise_db * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) / ndtr(z)
-            lost = (
-                (samples[:, None] - nodes.count)
-                * ndtr(z)
-                / (ndtr(z) + self.dropout * ndtr(-z) + 1e-9)
-            )
+            z = np.clip((self.sensitivity_dbm - level) / width_db, -8, 8)
+            lost_dbm = level - self.noise_db**2 / width_db * mills_ratio(z)
+            weak = ndtr(z) / (ndtr(z) + self.dropout * ndtr(-z))
+            lost = (samples[:, None] - nodes.count) * weak
             level = (nodes.count * nodes.mean + lost * lost_dbm) / (nodes.count + lost)
         return level
+
+    def deaf_below(self, samples: float) -> tuple[float, float]:
+        """The level at which all of a node's samples are as likely lost as not, and its spread."""
+        width_db, tries = (
+            np.hypot(self.noise_db, self.spread_db),
+            max(samples / self.noise_scans, 1),
+        )
+        low, middle, high = ndtri(np.array([0.16, 0.5, 0.84]) ** (1 / tries))
+        return (self.sensitivity_dbm or 0) - width_db * middle, width_db * (high - low) / 2
+
+
+def mills_ratio(z: Floats) -> Floats:
+    """A standard normal value that is known to lie below z has this mean, negated."""
+    return np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) / ndtr(z)
 
 
 def fit_receiver(survey: Survey) -> Receiver:
     nodes, readings = survey.by_node(survey.rssi_dbm), survey.rssi_dbm[~np.isnan(survey.rssi_dbm)]
     if not len(readings):
-        return Receiver(1.0, _USUAL_NOISE_DB, None, float(1 - survey.heard.mean()))
+        return Receiver(dropout=float(1 - survey.heard.mean()))
     step_db = next((s for s in (2.0, 1.0, 0.5) if np.mean(readings % s == 0) > 0.99), 0.0)
+    receiver = Receiver(step_db, *_noise(survey, nodes, step_db), _dropout(survey, nodes))
     heard = nodes.count > 0
-    mean, count, variance = (values[heard] for values in (nodes.mean, nodes.count, nodes.variance))
+    mean, count = nodes.mean[heard], nodes.count[heard]
     samples = np.broadcast_to(survey.samples[:, None], heard.shape)[heard]
-    strong = mean >= np.median(mean)
-    repeats = NodeStatistics(*(values[strong, None] for values in (count, mean, variance)))
-    noise_db = (
-        np.sqrt(max(repeats.repeat_variance[0] - step_db**2 / 12, 0))
-        if count.max() > 1
-        else _USUAL_NOISE_DB
-    )
-    dropout = _dropout(survey, nodes)
 
-    # Readings that fade out stop at a floor; the weakest nodes lose more, or some hear nothing.
-    weakest = mean <= np.quantile(mean, 0.02)
+    # Readings fade out if the weakest nodes lose more of them, or if some nodes hear nothing.
+    weakest, dropout = mean <= np.quantile(mean, 0.02), receiver.dropout
     fading = 1 - count[weakest].sum() / samples[weakest].sum() > dropout + _FADING_OUT
-    deaf = (
-        1 - heard[:, heard.any(axis=0)].mean()
-        > np.mean(dropout ** survey.samples.astype(float)) + 0.02
+    by_chance = np.mean(dropout ** np.ceil(survey.samples / receiver.noise_scans))
+    if not fading and 1 - heard[:, heard.any(axis=0)].mean() < by_chance + 0.02:
+        return receiver
+    floor_dbm = float(np.quantile(readings, 0.002))
+    at_floor, above = (
+        np.mean((readings >= low) & (readings < low + 3)) for low in (floor_dbm, floor_dbm + 6)
     )
-    floor_dbm = float(np.quantile(readings, 0.002)) - step_db / 4
-    return Receiver(step_db, float(noise_db), floor_dbm if fading or deaf else None, dropout)
+    if at_floor > 0.5 * above or samples.max() < 3 * receiver.noise_scans:
+        return receiver._replace(sensitivity_dbm=floor_dbm - step_db / 4)
+    return _gradual(receiver, mean, count / samples, samples / receiver.noise_scans, floor_dbm)
+
+
+def _noise(survey: Survey, nodes: NodeStatistics, step_db: float) -> tuple[float, int]:
+    """Between repeats where the signal is strong; and for how many scans it lasts."""
+    strong = (nodes.mean >= np.nanmedian(nodes.mean)) & (nodes.count > 1)
+    if not strong.any():
+        return _USUAL_NOISE_DB, 1
+    variance = (nodes.variance * nodes.count)[strong].sum() / (nodes.count[strong] - 1).sum()
+    order = np.argsort(survey.node, kind="stable")
+    node, changes = survey.node[order], np.diff(survey.rssi_dbm[order], axis=0)
+    changes = changes[(node[1:] == node[:-1])[:, None] & strong[node[1:]] & ~np.isnan(changes)]
+    samples = float(nodes.count[strong].mean())
+    scans = (
+        round(np.clip(2 * variance / np.mean(changes**2), 1, max(samples / 3, 1)))
+        if changes.any()
+        else 1
+    )
+    variance *= (samples - 1) / (samples - scans) if scans > 1 else 1
+    return float(np.sqrt(max(variance - step_db**2 / 12, 0))), scans
 
 
 def _dropout(survey: Survey, nodes: NodeStatistics) -> float:
     """The share lost where the signal is strong, judged by the neighbours so as not to beg it."""
-    from scipy.spatial import KDTree
-
-    near = KDTree(survey.node_xy).query(survey.node_xy, np.arange(min(5, len(survey.node_xy))) + 1)[
-        1
-    ]
-    around = np.fmax.reduce(nodes.mean[near[:, min(1, near.shape[1] - 1) :]], axis=1)
+    neighbours = np.arange(2, min(5, len(survey.node_xy)) + 1)
+    around = np.fmin.reduce(
+        nodes.mean[KDTree(survey.node_xy).query(survey.node_xy, neighbours)[1]], axis=1
+    )
     strong = around >= np.nanquantile(around, 0.75)
     return float(1 - nodes.count[strong].sum() / (strong * survey.samples[:, None]).sum())
+
+
+def _gradual(
+    receiver: Receiver, mean_dbm: Floats, share: Floats, tries: Floats, floor_dbm: float
+) -> Receiver:
+    """A probit of the share heard on the level, among nodes that heard at least once."""
+
+    def cost(at: Floats) -> float:
+        chance = ((1 - receiver.dropout) * ndtr((mean_dbm - at[0]) / at[1])).clip(1e-6, 1 - 1e-6)
+        binomial = tries * (share * np.log(chance) + (1 - share) * np.log1p(-chance))
+        return float(np.mean(np.log1p(-((1 - chance) ** tries)) - binomial))
+
+    bounds = (floor_dbm - 5, float(np.median(mean_dbm)) + 1), (0.5, 20)
+    middle_dbm, width_db = minimize(cost, [floor_dbm + 5, 4], bounds=bounds).x
+    spread_db = np.sqrt(max(width_db**2 - receiver.noise_db**2, 0))
+    return receiver._replace(sensitivity_dbm=float(middle_dbm), spread_db=float(spread_db))

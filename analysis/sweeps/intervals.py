@@ -18,9 +18,8 @@ class Interval(NamedTuple):
     high: float | None
     """None if there is only one unit."""
 
-    @property
-    def upper(self) -> float:
-        return self.mean if self.high is None else self.high
+    def never_negative(self) -> "Interval":
+        return self._replace(low=self.low and max(self.low, 0.0))
 
 
 class Sample(NamedTuple):

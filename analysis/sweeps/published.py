@@ -23,7 +23,9 @@ def beside_published(figures: Sequence[PublishedFigure], runs: pl.DataFrame) -> 
         if ours:
             name = f"gain over {figure.gain_over}, %" if figure.gain_over else figure.metric
             cell = cell_title(figure.where) if figure.where else "all"
-            rows.append((cell, figure.localizer, name, figure.value, *Sample(ours).interval()))
+            interval = Sample(ours).interval()
+            interval = interval if figure.gain_over else interval.never_negative()
+            rows.append((cell, figure.localizer, name, figure.value, *interval))
     return pl.DataFrame(rows, _SCHEMA, orient="row")
 
 

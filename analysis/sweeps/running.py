@@ -81,7 +81,8 @@ def sweep(
     study = base.study if isinstance(base, Scenario) else None
     # As written, not resolved: a varied key such as the technology fills in others.
     data = source.data() | {"seed": base.seed, "sweep": spec.model_dump(mode="json")}
-    yaml = dump(data, f"floorwave {version('floorwave')}. floorwave sweep repeats this file.")
+    how = "The recording was swept with these." if recording else "floorwave sweep repeats it."
+    yaml = dump(data, f"floorwave {version('floorwave')}. {how}")
     result = Sweep(name, spec, *tables, study, failures, notes, yaml)
     if output:
         with output.staged() as folder:

@@ -65,8 +65,10 @@ def _summary(rows: Rows) -> dict[str, Any]:
     }
     for name in WITH_INTERVALS:
         sample = _sample(rows, name)
-        mean, low, high = sample.interval() if sample.by_seed else (None, None, None)
-        summary |= {name: mean, f"{name}_low": low and max(low, 0.0), f"{name}_high": high}
+        mean, low, high = (
+            sample.interval().never_negative() if sample.by_seed else (None, None, None)
+        )
+        summary |= {name: mean, f"{name}_low": low, f"{name}_high": high}
     for name in ("fit_s", "track_s", *_EFFORT):
         known = [row[name] for row in rows if row[name] is not None]
         mean = float(np.mean(known)) if known else None

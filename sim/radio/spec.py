@@ -86,6 +86,8 @@ class RadioSpec(Settings):
     """Power sent."""
     sensitivity_dbm: Decibels | None
     """Weaker readings are lost. `null`: by spreading factor for LoRa, otherwise no limit."""
+    sensitivity_spread_db: Spread = 0.0
+    """Of that limit from reading to reading, for a receiver whose hearing fades gradually."""
     path_loss: PathLossSpec
     """Loss with distance."""
     wall_loss_db: dict[Material, Spread] = Field(default={})
@@ -98,6 +100,8 @@ class RadioSpec(Settings):
     """Your own channel terms, added to the power received."""
     noise_db: Spread
     """New in every reading."""
+    noise_scans: Annotated[int, Field(ge=1, le=10_000)] = 1
+    """So many scans in a row share their noise and losses, as when a phone caches its results."""
     rssi_step_db: Spread = 1.0
     """Readings are rounded to this; 0 keeps two decimals."""
     dropout: DropoutSpec = DropoutSpec()
