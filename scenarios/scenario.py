@@ -1,13 +1,16 @@
 """The Scenario: a deployment, the localizers to compare on it, and perhaps a sweep."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
+
+from pydantic import field_validator
 
 from ..sim.deployment import Deployment
 from ..sim.errors import KeyPath
 from ..sim.plugins import names_code
 from .drawing import deployment_html
 from .lineup import Lineup
+from .plans import drawn_in
 from .sweep_spec import StudySpec, SweepSpec
 from .yaml_file import dump
 
@@ -19,6 +22,11 @@ class Scenario(Lineup, Deployment):
     """What `floorwave sweep` varies."""
     study: StudySpec | None = None
     """Published figures that `floorwave study` sets beside the sweep's."""
+
+    @field_validator("floor", mode="before")
+    @classmethod
+    def _read_plan(cls, floor: Any) -> Any:
+        return drawn_in(floor) if isinstance(floor, Mapping) and "plan" in floor else floor
 
     def code(self) -> Iterator[tuple[KeyPath, str]]:
         yield from super().code()

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..localizers.registry import BUILT_IN, built_in_class
+from .plans import PlanSpec
 from .scenario import Scenario
 
 _FILLED_BY_PRESET = ("RadioSpec", "PathLossSpec", "ShadowingSpec")
@@ -17,6 +18,12 @@ def json_schema() -> dict[str, Any]:
     access = models["RadioSpec"]["properties"]["access"]
     access["anyOf"] = access.pop("oneOf")
     del access["discriminator"]
+
+    floor, plan = models["FloorSpec"], PlanSpec.model_json_schema()["properties"]
+    plan["level"]["anyOf"].append({"type": "number"})
+    floor["properties"] |= plan
+    floor["anyOf"] = [{"required": floor.pop("required")}, {"required": ["plan"]}]
+    floor["dependentRequired"] = {key: ["plan"] for key in plan if key != "plan"}
 
     naming = models["LocalizerSpec"]["properties"]
     others = models["LocalizerSpec"] | {"not": {"properties": {"name": {"enum": list(BUILT_IN)}}}}

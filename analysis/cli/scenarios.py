@@ -17,11 +17,34 @@ def new(
     like: Annotated[
         str, Option("--from", metavar="NAME", help="The built-in scenario to copy.")
     ] = "lab",
+    plan: Annotated[
+        Path | None, Option(metavar="FILE", help="Start from a DXF, GeoJSON or ROS map instead.")
+    ] = None,
+    layers: Annotated[
+        str | None,
+        Option(metavar="A,B", help="The plan's wall layers; with a material, as Walls=brick."),
+    ] = None,
+    unit: Annotated[
+        str | None, Option("--unit", metavar="UNIT", help="The plan's: m, cm, mm, in, ft or deg.")
+    ] = None,
+    level: Annotated[
+        str | None, Option(metavar="NAME", help="Which level of a GeoJSON plan.")
+    ] = None,
 ) -> None:
     """Write a starter scenario."""
-    from ...scenarios.starter import write_starter
+    from ...scenarios.starter import write_plan_starter, write_starter
+    from ...sim.errors import InputError
 
-    path = write_starter(name, out, like)
+    if plan:
+        pairs = (entry.partition("=") for entry in o.names(layers) or [])
+        materials = {layer.strip(): material or None for layer, _, material in pairs}
+        path = write_plan_starter(
+            plan, out or name, layers=materials or None, unit=unit, level=level
+        )
+    elif layers or unit or level:
+        raise InputError("--layers, --unit and --level say how to read a plan. Add --plan FILE.")
+    else:
+        path = write_starter(name, out, like)
     say(f"Wrote {path}. Edit it, then: floorwave run {path}")
 
 
