@@ -15,6 +15,11 @@ def json_schema() -> dict[str, Any]:
     for name, model in models.items():
         if name in _FILLED_BY_PRESET or name.endswith("Access"):
             model.pop("required", None)
+    for model in (schema, *models.values()):
+        for key in model["properties"].values():
+            for form in (key, *key.get("anyOf", ())):
+                if "pattern" in form:  # few validators know Unicode classes
+                    form["pattern"] = form["pattern"].replace(r"\P{Cc}", r"[^\x00-\x1f\x7f-\x9f]")
     access = models["RadioSpec"]["properties"]["access"]
     access["anyOf"] = access.pop("oneOf")
     del access["discriminator"]

@@ -15,6 +15,8 @@ MAX_SAMPLES = 1_000_000
 _STEP_M = 0.15  # under twice the thinnest padded wall, so that no triangle straddles a face
 _STRAIGHT_M = 0.05
 _SPUR_RADII = 1.8  # a right-angled corner lies 1.41 radii from the axis
+_DIP_RADII = 0.35
+_LONGEST_SHIFT_M = 0.2
 _LONGEST_REACH_M = 0.8
 
 
@@ -24,7 +26,7 @@ def centre_lines(
     """Segments, and the label of each. The polygons are `pad_m` larger than the walls."""
     if not len(bodies):
         return np.empty((0, 2, 2)), np.empty(0, int)
-    solid = shapely.multipolygons(bodies)
+    solid = shapely.MultiPolygon(list(bodies))
     shapely.prepare(solid)
     samples = shapely.get_coordinates(shapely.segmentize(shapely.simplify(bodies, 1e-3), _STEP_M))
     check_limit(len(samples), MAX_SAMPLES, "points along the walls' faces", "Crop the plan.")
@@ -37,7 +39,7 @@ def centre_lines(
     labels = label_at(axis.mean(axis=1))
     chains = {label: joined(axis[labels == label]) for label in np.unique(labels)}
     labels = np.repeat(list(chains), [len(some) for some in chains.values()])
-    ends, chain = _straightened(np.concatenate(list(chains.values())))
+    ends, chain = _straightened(np.concatenate(list(chains.values())), rim)
     return _to_the_tips(ends, solid, pad_m), labels[chain]
 
 
@@ -48,7 +50,7 @@ def _chordal_axis(solid: Geometry, samples: Floats) -> Floats:
     local += 1e-4 * np.random.default_rng(0).random(local.shape)
     frame = (2 * np.abs(local).max() + 1) * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
     mesh = Delaunay(np.concatenate([local, frame]))
-    inside = (mesh.simplices < len(samples)).all(axis=1)
+    inside = mesh.simplices.max(axis=1) < len(samples)
     inside[inside] = shapely.contains_xy(solid, *samples[mesh.simplices[inside]].mean(axis=1).T)
     corners, is_chord = samples[mesh.simplices[inside]], inside[mesh.neighbors[inside]]
     middles = (np.roll(corners, 1, axis=1) + np.roll(corners, 2, axis=1)) / 2
@@ -72,9 +74,11 @@ def _without_spurs(axis: Floats, rim: KDTree) -> Floats:
     return segments_of(chains[~is_spur])[0]
 
 
-def _straightened(chains: np.ndarray) -> tuple[Floats, Ints]:
+def _straightened(chains: np.ndarray, rim: KDTree) -> tuple[Floats, Ints]:
     """The axis cuts corners and dips at junctions. Each goes back to where its walls meet."""
-    ends, chain = segments_of(shapely.simplify(chains, _STRAIGHT_M))
+    middles = shapely.line_interpolate_point(chains, 0.5, normalized=True)
+    dip_m = _DIP_RADII * rim.query(shapely.get_coordinates(middles))[0]
+    ends, chain = segments_of(shapely.simplify(chains, np.maximum(dip_m, _STRAIGHT_M)))
     # A wall's true line is that of its middle stretch.
     stretch = ends[:, :1] + np.array([[0.3], [0.7]]) * np.diff(ends, axis=1)
     fine = shapely.STRtree(np.asarray(shapely.linestrings(segments_of(chains)[0])))
@@ -92,7 +96,7 @@ def _straightened(chains: np.ndarray) -> tuple[Floats, Ints]:
         np.add.at(stiffness, node[:, end], weight)
         np.add.at(pull, node[:, end], weight @ (stretch[:, end] - ends[:, end])[..., None])
     shift_m = np.linalg.solve(stiffness, pull)[..., 0]
-    shift_m[np.linalg.norm(shift_m, axis=1) > 4 * _STRAIGHT_M] = 0
+    shift_m[np.linalg.norm(shift_m, axis=1) > _LONGEST_SHIFT_M] = 0
     return (xy + shift_m)[node], chain
 
 

@@ -38,14 +38,16 @@ def missing_doors(floor: Floor) -> list[dict[str, Any]]:
     along = spans[wall] / lengths_m[wall, None]
     across = _PROBE_M * along @ np.array([[0, 1], [-1, 0]])
     probes = [at + side * across + shift * along for side in (1, -1) for shift in (-0.1, 0.1)]
-    space, probe = shapely.STRtree(shapely.points(np.concatenate(probes))).query(spaces, "contains")
+    points = np.asarray(shapely.points(np.concatenate(probes)))
+    space, probe = shapely.STRtree(points).query(spaces, "contains")
     found = np.full(4 * len(at), -1)
     found[probe] = space
     a, also_a, b, also_b = found.reshape(4, -1)
     usable = np.flatnonzero((a == also_a) & (b == also_b) & (a >= 0) & (b >= 0) & (a != b))
     pairs = np.unique(np.sort(np.column_stack([a, b])[usable]), axis=0)
     neighbours = np.bincount(pairs.ravel(), minlength=len(spaces))
-    hub = np.maximum(neighbours[a[usable]], neighbours[b[usable]])
+    rank = neighbours + shapely.length(spaces) / (1 + shapely.length(spaces))  # ties: the longer
+    hub = np.maximum(rank[a[usable]], rank[b[usable]])
     linked, doors = DisjointSet(range(len(spaces))), []
     for i in usable[np.lexsort([np.abs(share[usable] - 0.5), -hub])]:
         if linked.merge(a[i], b[i]):

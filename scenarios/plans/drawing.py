@@ -13,7 +13,7 @@ from ...sim.settings import Floats, Ints
 
 _CLEARANCE_M = 0.2
 
-Lines = dict[Surface, Geometry]
+Lines = dict[Surface, Any]
 """All the lines of each surface, as one MultiLineString."""
 
 
@@ -69,7 +69,7 @@ def polygons_of(geometry: Any) -> np.ndarray:
     return parts[shapely.area(parts) > 0]
 
 
-def standing_room(floor: Floor) -> Geometry:
+def standing_room(floor: Floor) -> Any:
     """Where a walker fits, with every door open."""
     return floor.walkable(_CLEARANCE_M, frozenset())
 

@@ -48,7 +48,7 @@ def sealed_note(floor: Floor) -> str:
     )
 
 
-def _places(area: shapely.Geometry) -> np.ndarray:
+def _places(area: shapely.MultiPolygon) -> np.ndarray:
     """Points of a grid over the area, and one in each of its pieces, however narrow."""
     left, bottom, right, top = area.bounds
     step_m = max(np.sqrt(area.area / _CANDIDATES), (right - left + top - bottom) / 2000)

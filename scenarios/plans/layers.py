@@ -24,13 +24,16 @@ _MATERIAL_WORDS: dict[Material, str] = {
 
 def material_in(name: str) -> Material:
     """The material that a name such as `A-WALL-BRICK` mentions."""
-    named = (m for m, words in _MATERIAL_WORDS.items() if re.search(words, name.casefold()))
-    return next(named, "unknown")
+    for material, words in _MATERIAL_WORDS.items():
+        if re.search(words, name.casefold()):
+            return material
+    return "unknown"
 
 
 def chosen(spec: PlanSpec, names: Collection[str]) -> dict[str, Material]:
     """The names that `layers` matches. A name in full beats a pattern; else the first one wins."""
-    wanted = {pattern.casefold(): material for pattern, material in (spec.layers or {}).items()}
+    given = spec.layers or {}
+    wanted: dict[str, Material | None] = {key.casefold(): given[key] for key in given}
     found: dict[str, Material] = {}
     for pattern in sorted(wanted, key=lambda pattern: "*" in pattern):
         literal = pattern.replace("[", "[[]")

@@ -46,7 +46,7 @@ def without_pockets(outline: Polygon, walkable: Geometry) -> Polygon:
     """Cuts out sealed nooks and shafts, in which a walker might otherwise start."""
     spaces = polygons_of(walkable)
     pockets = spaces[shapely.area(spaces) < _POCKET_M2]
-    if not 0 < shapely.area(pockets).sum() < 0.05 * walkable.area:
+    if not 0 < shapely.area(pockets).sum() < 0.05 * shapely.area(walkable):
         return outline
     return largest(outline.difference(shapely.union_all(grown(pockets, 0.01))))
 
@@ -55,7 +55,7 @@ def is_walled(outline: Polygon, walls: np.ndarray) -> bool:
     """Whether the drawn walls already run round most of it."""
     if outline.is_empty:
         return False
-    probes = shapely.line_interpolate_point(outline.exterior, np.linspace(0, 1, 200), True)
+    probes = outline.exterior.interpolate(np.linspace(0, 1, 200), normalized=True)
     near = shapely.STRtree(walls).query(probes, "dwithin", distance=0.5)[0]
     return len(np.unique(near)) > len(probes) / 2
 
@@ -66,7 +66,7 @@ def _without_notches(area: Polygon, walls: shapely.STRtree) -> Polygon:
     for _ in range(20):
         corners = xy.view(complex)[:, 0]
         turn = (np.roll(corners, -1) - corners) * (corners - np.roll(corners, 1)).conj()
-        kept = turn.imag >= 0
+        kept = np.imag(turn) >= 0
         kept[walls.query(shapely.points(xy), "dwithin", distance=2 * _THIN_M)[0]] = True
         xy = xy[kept]
     return Polygon(largest(shapely.make_valid(Polygon(xy))).exterior)

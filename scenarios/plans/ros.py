@@ -72,10 +72,10 @@ def read_ros(spec: PlanSpec, *content: bytes) -> Drawing:
     rows, columns = ndimage.find_objects((occupied | free).view(np.uint8))[0]
     occupied, free = occupied[rows, columns], free[rows, columns]
     depth_m, width_m = np.multiply(free.shape, header.resolution)
-    if not 2 <= max(width_m, depth_m) <= 1000:
+    if header.resolution > 1 or not 2 <= max(width_m, depth_m) <= 1000:
         raise InputError(
             f"{spec.plan}: the map measures {width_m:,.1f} × {depth_m:,.1f} m, but a floor is 2 to "
-            "1,000 m long. Set resolution in that file to the metres per pixel."
+            "1,000 m long, at up to 1 m a pixel. Set resolution there to the metres per pixel."
         )
     occupied, free, cell_m = _resampled(occupied, free, header)
     # A laser sees a wall's two faces, and nothing between them.
@@ -87,7 +87,7 @@ def read_ros(spec: PlanSpec, *content: bytes) -> Drawing:
     corner = header.resolution * complex(columns.start, rows.start)
     turn, origin = np.exp(1j * header.origin[2]), complex(*header.origin[:2])
 
-    def placed(cells: Floats) -> Floats:
+    def placed(cells: Floats) -> np.ndarray:
         xy = origin + turn * (corner + cell_m * (cells[:, 0] + 1j * cells[:, 1]))
         return np.column_stack([xy.real, xy.imag])
 
@@ -148,7 +148,7 @@ def _resampled(occupied: Bools, free: Bools, header: MapHeader) -> tuple[Bools, 
 
 
 def _spread(cells: Bools, reach: int) -> Bools:
-    return ndimage.maximum_filter(cells, 2 * reach + 1)
+    return np.asarray(ndimage.maximum_filter(cells, 2 * reach + 1), bool)
 
 
 def _closed(cells: Bools, gap: int) -> Bools:
@@ -165,7 +165,7 @@ def _traced(cells: Bools, spec: PlanSpec) -> Geometry:
         turns = steps[:, 1:] != steps[:, :-1]
         starts, stops = turns & (steps[:, 1:] != 0), turns & (steps[:, :-1] != 0)
         what, remedy = f"edges of pixels in {spec.plan}", "Clean the map of noise, or crop it."
-        check_limit(2 * np.count_nonzero(starts), MAX_EDGES, what, remedy)
+        check_limit(2 * int(starts.sum()), MAX_EDGES, what, remedy)
         edges.append(np.stack([np.argwhere(starts), np.argwhere(stops)], axis=1)[..., order])
     faces = polygons_of(shapely.polygonize(as_lines(np.concatenate(edges).astype(float))))
     column, row = shapely.get_coordinates(shapely.point_on_surface(faces)).astype(int).T

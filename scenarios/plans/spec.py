@@ -22,7 +22,7 @@ def _as_mapping(layers: Any) -> Any:
 
 
 class PlanSpec(Settings):
-    plan: Annotated[str, Field(pattern=r"^\P{Cc}+$")]
+    plan: Annotated[str, Field(pattern=r"^[^\x00]+$")]
     """A `.dxf`, a `.geojson`, or the `.yaml` of a ROS map; relative to the scenario file."""
     layers: Annotated[
         Layers | None,

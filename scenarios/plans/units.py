@@ -60,7 +60,7 @@ def metres_per_degree(latitude_deg: float) -> Floats:
     return np.radians(_EQUATOR_M * radii)
 
 
-def degrees_of_mercator(xy: Floats) -> Floats:
+def degrees_of_mercator(xy: Floats) -> np.ndarray:
     east, north = np.clip(xy.T / _EQUATOR_M, -10, 10)
     return np.degrees(np.column_stack([east, np.arctan(np.sinh(north))]))
 

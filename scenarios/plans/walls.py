@@ -2,7 +2,7 @@
 
 import numpy as np
 import shapely
-from shapely import Geometry, STRtree
+from shapely import Geometry, MultiPolygon, STRtree
 
 from ...sim.errors import check_limit
 from ...sim.plan.spec import Surface
@@ -12,7 +12,7 @@ from .drawing import Drawing, Lines, Shape, as_lines, grown, joined, polygons_of
 
 MAX_LINES = 200_000
 MAX_LENGTH_M = 100_000
-MAX_NEIGHBOURS = 3_000_000
+MAX_NEIGHBOURS = 1_000_000
 MAX_CROSSINGS = 50_000
 _REMEDY = "Choose only the layers that hold walls, and check the unit."
 _PAD_M = 0.04  # closes the cracks that drafting leaves
@@ -44,7 +44,7 @@ def walls_of(drawing: Drawing, max_thickness_m: float) -> tuple[Lines, list[Shap
     bodies, cores = _columns_apart(solid, pad_m)
     middles, label = centre_lines(bodies, pad_m, label_at)
     targets = STRtree([*as_lines(middles), *cores])
-    solid = shapely.MultiPolygon(list(polygons_of(solid)))
+    solid = MultiPolygon(list(polygons_of(solid)))
     rims = STRtree(as_lines(segments_of(shapely.get_rings(polygons_of(solid)))[0]))
     walls = {}
     for i, surface in enumerate(surfaces):
@@ -86,17 +86,19 @@ def _between_faces(ends: Floats, max_thickness_m: float) -> Geometry:
     strips = grown(_strips(ends, max_thickness_m), _PAD_M)
     ink = shapely.union_all([*strips, *grown(as_lines(ends), _PAD_M)])
     spaces = polygons_of(grown(shapely.envelope(ink), 2 * _CAVITY_M + 2).difference(ink))
-    narrow = shapely.is_empty(grown(spaces, _PAD_M - max(_CAVITY_M, max_thickness_m) / 2))
+    cores = shapely.buffer(spaces, _PAD_M - max(_CAVITY_M, max_thickness_m) / 2)
+    narrow = shapely.area(cores) < 0.005 * shapely.area(spaces)  # a junction leaves a crumb
     return shapely.union_all([*strips, *grown(spaces[narrow], 2 * _PAD_M)])
 
 
 def _strips(ends: Floats, max_thickness_m: float) -> np.ndarray:
     lines = as_lines(ends)
     i, j = STRtree(lines).query(lines, "dwithin", distance=max_thickness_m + _SAME_LINE_M)
+    i, j = i[i < j], j[i < j]
     points = ends.view(complex)[..., 0]
     spans = points[:, 1] - points[:, 0]
     headings = spans / np.abs(spans)
-    parallel = (i < j) & (np.abs((headings[j] / headings[i]).real) > _PARALLEL)
+    parallel = np.abs((headings[j] / headings[i]).real) > _PARALLEL
     i, j = i[parallel], j[parallel]
     # In the frame of line i, the real part runs along it and the imaginary part across.
     other = np.sort((points[j] - points[i, :1]) / headings[i, None], axis=1)
@@ -124,12 +126,12 @@ def _columns_apart(solid: Geometry, pad_m: float) -> tuple[np.ndarray, np.ndarra
     return parts[~squat], polygons_of(cores)
 
 
-def _outside(ends: Floats, solid: Geometry, rims: STRtree, targets: STRtree) -> Floats:
+def _outside(ends: Floats, solid: MultiPolygon, rims: STRtree, targets: STRtree) -> Floats:
     """What the solid leaves of these lines, carried on to the walls that stand in for it."""
     if solid.is_empty or not len(ends) or not len(targets):
         return ends
-    ends = segments_of(shapely.multilinestrings(as_lines(ends)).difference(solid))[0]
-    tips = shapely.points(ends.reshape(-1, 2))
+    ends = segments_of(shapely.difference(shapely.multilinestrings(as_lines(ends)), solid))[0]
+    tips = np.asarray(shapely.points(ends.reshape(-1, 2)))
     is_cut = np.zeros(len(tips), bool)
     is_cut[rims.query(tips, "dwithin", distance=_SAME_LINE_M)[0]] = True
     # A jamb or a frame that barely sticks out of its wall is no wall itself.

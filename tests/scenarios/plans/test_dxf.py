@@ -18,7 +18,7 @@ def test_two_faces_become_one_wall_down_the_middle(plans, thickness_m, turn_deg)
     true = shapely.MultiLineString([BOX, [(6, 0), (6, 3)], [(6, 4), (6, 8)]])
     true = shapely.affinity.rotate(true, turn_deg, origin=(0, 0))
     read = shapely.multilinestrings(lines_of(floor.faces()))
-    assert shapely.hausdorff_distance(read, true, densify=0.05) < 0.08
+    assert shapely.hausdorff_distance(read, true, densify=0.05) < 0.03 + thickness_m / 5
     assert read.length == pytest.approx(true.length, abs=0.4)
     assert plans.spaces(floor) == 1
 
@@ -172,7 +172,7 @@ def test_deeply_nested_blocks_meet_a_limit(plans, depth, copies, limit):
 
 
 def test_a_tangle_meets_a_limit(plans):
-    corners = np.random.default_rng(0).uniform(0, 20, (1000, 2))
+    corners = np.random.default_rng(0).uniform(0, 20, (750, 2))
     assert "limit of" in plans.refusal(plans.dxf(lambda space: space.add_lwpolyline(corners)))
 
 

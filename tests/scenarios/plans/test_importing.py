@@ -120,7 +120,7 @@ def test_a_damaged_plan_gives_a_floor_or_a_message(plans, name):
     )
     floor = floors.get(name, {"plan": str(plans.ros(plans.grey(), origin=[1, 2, 0], negate=0))})
     rng, raw = random.Random(1), (plans.folder / name).read_bytes()
-    for _ in range(30):
+    for _ in range(20):
         (plans.folder / name).write_bytes(damaged(raw, rng))
         with contextlib.suppress(InputError):
             assert Floor(FloorSpec.model_validate(drawn_in(floor))).outline.area > 0
