@@ -39,10 +39,9 @@ Segments = dict[Material, Floats]
 
 def read_dxf(spec: PlanSpec, *_: bytes) -> Drawing:
     try:
-        with np.errstate(all="ignore"):  # what overflows is refused by name
-            document = readfile(spec.plan)
-            segments = _Blocks(document, spec).walls()
-            stated_m = _METRES.get(document.units)
+        document = readfile(spec.plan)
+        segments = _Blocks(document, spec).walls()
+        stated_m = _METRES.get(document.units)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # on a damaged file ezdxf raises errors of every type

@@ -8,11 +8,12 @@ import shapely
 from ...sim.errors import InputError
 from ...sim.plan.floor import Floor
 from ...sim.spread import spread_order
+from ...sim.survey import grid_over
 from .drawing import largest, standing_room
 
 _AREA_PER_ANCHOR_M2 = 80
 _FEWEST_ANCHORS, _MOST_ANCHORS = 4, 40
-_MOST_NODES = 500
+_FEWEST_NODES, _MOST_NODES = 12, 500
 _CANDIDATES = 4000
 
 
@@ -28,6 +29,8 @@ def furnishings(floor: Floor) -> dict[str, Any]:
     # The largest space, since a walker that starts in a sealed one would stay there.
     start = shapely.maximum_inscribed_circle(largest(area), 0.1).coords[0]
     spacing_m = 0.5 if area_m2 < 25 else max(np.ceil(2 * np.sqrt(area_m2 / _MOST_NODES)) / 2, 1)
+    while len(grid_over(floor, spacing_m)) < _FEWEST_NODES:  # it may miss narrow corridors
+        spacing_m /= 2
     return {
         "anchors": [{"name": f"ap{i + 1}", "at": at} for i, at in enumerate(anchors)],
         "survey": {"spacing_m": float(spacing_m), "samples": 20},

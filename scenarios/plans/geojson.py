@@ -20,13 +20,13 @@ from ...sim.plan.spec import DoorSpec, FloorSpec, ObstacleSpec, Surface
 from ...sim.settings import Settings
 from ..problems import problems
 from .drawing import Drawing, Shape, as_lines, grown, largest, polygons_of, segments_of
-from .layers import chosen, listing, material_in
+from .layers import chosen, listing, material_in, obvious
 from .spec import Doubt, PlanSpec
 from .units import could_be_degrees, degrees_of_mercator, metres_per_degree, metres_per_unit
 from .walls import check_complexity
 
 MAX_FEATURES = 100_000
-MAX_CORNERS = 1_000_000
+MAX_BRACKETS = 1_000_000
 _MOST_DEGREES = 0.2  # no floor is this small in metres, or this large in degrees
 _KIND_KEYS = ("kind", "indoor", "type", "feature_type", "category", "role", "class", "layer")
 _KINDS = {
@@ -61,7 +61,6 @@ def read_geojson(spec: PlanSpec, *content: bytes) -> Drawing | FloorSpec:
     if not features:
         raise InputError(f"{spec.plan}: there are no shapes in it. Export the floor's features.")
     everything = shapely.get_coordinates([feature.geometry for feature in features])
-    check_limit(len(everything), MAX_CORNERS, f"corners in {spec.plan}", "Export one floor.")
     if (own := _our_own(entries, spec)) and np.ptp(own.outline, axis=0).max() > _MOST_DEGREES:
         return own
     features = _on_layers(_on_level(features, spec), spec)
@@ -72,6 +71,8 @@ def read_geojson(spec: PlanSpec, *content: bytes) -> Drawing | FloorSpec:
 
 
 def _parsed(raw: bytes, name: str) -> dict[str, Any]:
+    brackets = raw.count(b"[") + raw.count(b"{")  # parsed, each takes a hundred bytes
+    check_limit(brackets, MAX_BRACKETS, f"corners and objects in {name}", "Export one floor.")
     text = decode(raw, Path(name))
     try:
         document = json.loads(text)
@@ -86,8 +87,7 @@ def _parsed(raw: bytes, name: str) -> dict[str, Any]:
 def _feature(entry: Any, place: str) -> _Feature:
     try:
         given = entry.get("geometry", entry)
-        with np.errstate(all="ignore"):
-            geometry = shapely.force_2d(shape(given)) if given else shapely.Point()
+        geometry = shapely.force_2d(shape(given)) if given else shapely.Point()
         tags = entry.get("properties") or {}
         nested = tags["tags"] if isinstance(tags.get("tags"), dict) else {}  # as Overpass gives
         tags = {k.lower(): v for k, v in (tags | nested).items() if v is not None and v != ""}
@@ -149,10 +149,15 @@ def _level_name(level: Any) -> str:
 
 def _on_layers(features: list[_Feature], spec: PlanSpec) -> list[_Feature]:
     """A feature's layer is its `layer` property, or else its kind."""
-    if not spec.layers:
-        return features
     names = [str(f.tags.get("layer", _kind(f) or "0")) for f in features]
-    materials = chosen(spec, dict.fromkeys(names))
+    if spec.layers:
+        materials = chosen(spec, dict.fromkeys(names))
+    else:
+        # A converted drawing has named layers; in OpenStreetMap, a layer is a number.
+        unexplained = (n for n, f in zip(names, features, strict=True) if not _kind(f))
+        if all(re.fullmatch(r"-?\d+", name) for name in unexplained):
+            return features
+        materials = obvious(spec, Counter(names))
     kept = []
     for name, feature in zip(names, features, strict=True):
         if name in materials:
@@ -296,4 +301,4 @@ def _keys(feature: _Feature, model: type[Settings], **shape: Any) -> dict[str, A
 
 
 def _name(given: Any) -> str:
-    return "".join(filter(str.isprintable, str(given)[:80])).strip()
+    return "".join(filter(str.isprintable, " ".join(str(given)[:80].split()))).strip()

@@ -5,7 +5,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
+from shapely.errors import GEOSException
 
 from ...sim.data.text import read_bytes
 from ...sim.errors import InputError, suggestion
@@ -34,6 +36,8 @@ def drawn_in(floor: Mapping[str, Any]) -> dict[str, Any]:
     try:
         read = read_plan(spec)
     except InputError as error:
+        # A layer's name may hold stray bytes, which pydantic cannot pass on.
+        error.args = (str(error).encode(errors="replace").decode(),)
         error.key = error.key or ("plan",)
         raise
     if "outline" in typed:
@@ -62,6 +66,8 @@ def read_plan(spec: PlanSpec) -> dict[str, Any]:
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: not a file. Check the path.")
     content = [read_bytes(path, MAX_PLAN_MB)]
+    if not content[0]:
+        raise InputError(f"{path}: the file is empty. Export it again.")
     if kind == "ROS":
         from .ros import MAX_IMAGE_MB, read_header
 
@@ -71,9 +77,19 @@ def read_plan(spec: PlanSpec) -> dict[str, Any]:
 
 @lru_cache(maxsize=4)  # a sweep builds its scenario once per run
 def _read(kind: str, options: str, *content: bytes) -> dict[str, Any]:
+    spec = PlanSpec.model_validate_json(options)
+    try:
+        with np.errstate(all="ignore"):  # GEOS divides by zero on slivers, and copes
+            return _understood(kind, spec, content)
+    except GEOSException as error:
+        cause = str(error).partition("\n")[0][:160].rstrip(".")
+        message = f"{spec.plan}: its shapes are degenerate ({cause}). Mend or remove those there."
+        raise InputError(message) from error
+
+
+def _understood(kind: str, spec: PlanSpec, content: tuple[bytes, ...]) -> dict[str, Any]:
     from .assembly import assemble
 
-    spec = PlanSpec.model_validate_json(options)
     if kind == "DXF":
         from .dxf import read_dxf as reader
     elif kind == "GeoJSON":

@@ -33,7 +33,7 @@ def metres_per_unit(xy: Floats, spec: PlanSpec, stated_m: float | None) -> float
     if scale:
         name = next((name for name, m in METRES.items() if np.isclose(m, scale)), f"{scale:g} m")
         cause += (
-            f". In {name}{'' if spec.unit else ', as the file implies,'} that is "
+            f". With unit {name}{'' if spec.unit else ', as the file implies,'} that is "
             f"{_sides(size * scale)} m, but a floor is {low_m} to {high_m:,} m long."
         )
     else:
@@ -43,7 +43,7 @@ def metres_per_unit(xy: Floats, spec: PlanSpec, stated_m: float | None) -> float
     ]
     if not fitting:
         raise Doubt(f"{cause} Look for stray lines far from the rest.", "unit", "m")
-    readings = ", ".join(f"{_sides(size * METRES[name])} m in {name}" for name in fitting)
+    readings = ", ".join(f"{_sides(size * METRES[name])} m ({name})" for name in fitting)
     guess = min(fitting, key=lambda name: abs(np.log(size.max() * METRES[name] / _TYPICAL_M)))
     raise Doubt(f"{cause} It would be {readings}.", "unit", guess)
 

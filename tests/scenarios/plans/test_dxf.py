@@ -179,3 +179,9 @@ def test_a_tangle_meets_a_limit(plans):
 def test_a_coordinate_that_is_not_a_number_is_located(plans):
     path = plans.two_rooms(extra=lambda space: space.add_line((0, np.nan), (1, 1), **on("Walls")))
     assert "plan.dxf: the LINE with handle" in plans.refusal(path)
+
+
+def test_a_layer_name_with_stray_bytes_is_listed(plans):
+    path = plans.two_rooms(extra=lambda space: space.add_line((1, 1), (2, 2), **on("Desks")))
+    path.write_bytes(path.read_bytes().replace(b"Desks", b"D\xffsks"))
+    assert "D?sks (1)" in plans.refusal(path)

@@ -80,3 +80,11 @@ def test_a_bad_feature_is_located(plans):
     with np.errstate(invalid="ignore"):
         path = plans.geojson(*OFFICES, (shapely.linestrings([(0, 0), (np.nan, 1)]), {}))
     assert "plan.geojson: feature 5" in plans.refusal(path)
+
+
+def test_a_converted_drawing_has_its_layers_listed_and_chosen(plans):
+    path = plans.geojson(
+        (box(0, 0, 12, 8), {"Layer": "A-WALL"}), (box(2, 2, 4, 4), {"Layer": "A-DESK"})
+    )
+    assert "A-WALL (1), A-DESK (1)" in plans.refusal(path)
+    assert len(plans.floor(path, layers={"a-wall": "brick"}).faces()) == 4
