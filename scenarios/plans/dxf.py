@@ -1,6 +1,7 @@
 """DXF drawings: the lines of the chosen layers, with blocks expanded and curves flattened."""
 
 import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -20,6 +21,7 @@ from .layers import chosen, obvious
 from .spec import PlanSpec
 from .units import metres_per_unit
 
+MAX_ENTITIES = 250_000
 MAX_SEGMENTS = 1_000_000
 MAX_NESTING = 50
 MAX_SPLINE_POINTS = 1_000
@@ -29,6 +31,7 @@ _LINEWORK = {"LINE", "LWPOLYLINE", "POLYLINE", "MLINE", "ARC", "CIRCLE", "ELLIPS
 _FILLS = {"HATCH", "SOLID", "TRACE"}
 # By $INSUNITS; 21 is the US survey foot.
 _METRES = {1: 0.0254, 2: 0.3048, 4: 0.001, 5: 0.01, 6: 1.0, 10: 0.9144, 14: 0.1, 21: 1200 / 3937}
+_ENTITY = re.compile(rb"(?:\n *0\r?\n|\0\0)[A-Z]{3}")  # group code 0, as text or binary
 _REMEDY = "Save it again from a CAD program, as DXF."
 
 logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # it remarks on every oddity
@@ -37,7 +40,9 @@ Segments = dict[Material, Floats]
 """(segments, 2 ends, 3 coordinates): a tilted block turns height into position."""
 
 
-def read_dxf(spec: PlanSpec, *_: bytes) -> Drawing:
+def read_dxf(spec: PlanSpec, *content: bytes) -> Drawing:
+    entities = sum(1 for _ in _ENTITY.finditer(content[0]))  # far quicker than parsing them
+    check_limit(entities, MAX_ENTITIES, f"entities in {spec.plan}", "Export only the walls.")
     try:
         document = readfile(spec.plan)
         segments = _Blocks(document, spec).walls()

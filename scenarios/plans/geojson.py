@@ -93,6 +93,7 @@ def _feature(entry: Any, place: str) -> _Feature:
         tags = {k.lower(): v for k, v in (tags | nested).items() if v is not None and v != ""}
     except (*_MALFORMED, RecursionError) as error:
         cause = str(error).partition("\n")[0][:100].rstrip(".")
+        cause = f"it lacks {cause}" if isinstance(error, KeyError) else cause
         raise InputError(f"{place} is not valid GeoJSON ({cause}). Mend or remove it.") from error
     if not (np.abs(shapely.get_coordinates(geometry)) < 1e15).all():
         raise InputError(

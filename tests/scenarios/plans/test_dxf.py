@@ -185,3 +185,8 @@ def test_a_layer_name_with_stray_bytes_is_listed(plans):
     path = plans.two_rooms(extra=lambda space: space.add_line((1, 1), (2, 2), **on("Desks")))
     path.write_bytes(path.read_bytes().replace(b"Desks", b"D\xffsks"))
     assert "D?sks (1)" in plans.refusal(path)
+
+
+def test_too_many_entities_are_refused_before_they_are_parsed(plans):
+    (path := plans.folder / "plan.dxf").write_text("0\nPOINT\n8\n0\n" * 300_000)
+    assert "limit of 250,000" in plans.refusal(path)
