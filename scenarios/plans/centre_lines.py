@@ -8,7 +8,7 @@ from scipy.spatial import Delaunay, KDTree
 from shapely import Geometry
 
 from ...sim.errors import check_limit
-from ...sim.settings import Floats, Ints
+from ...sim.settings import Bools, Floats, Ints
 from .drawing import joined, segments_of
 
 MAX_SAMPLES = 1_000_000
@@ -79,6 +79,8 @@ def _straightened(chains: np.ndarray, rim: KDTree) -> tuple[Floats, Ints]:
     middles = shapely.line_interpolate_point(chains, 0.5, normalized=True)
     dip_m = _DIP_RADII * rim.query(shapely.get_coordinates(middles))[0]
     ends, chain = segments_of(shapely.simplify(chains, np.maximum(dip_m, _STRAIGHT_M)))
+    ends, kept = _without_bevels(ends, rim)
+    chain = chain[kept]
     # A wall's true line is that of its middle stretch.
     stretch = ends[:, :1] + np.array([[0.3], [0.7]]) * np.diff(ends, axis=1)
     fine = shapely.STRtree(np.asarray(shapely.linestrings(segments_of(chains)[0])))
@@ -96,8 +98,24 @@ def _straightened(chains: np.ndarray, rim: KDTree) -> tuple[Floats, Ints]:
         np.add.at(stiffness, node[:, end], weight)
         np.add.at(pull, node[:, end], weight @ (stretch[:, end] - ends[:, end])[..., None])
     shift_m = np.linalg.solve(stiffness, pull)[..., 0]
-    shift_m[np.linalg.norm(shift_m, axis=1) > _LONGEST_SHIFT_M] = 0
+    longest_m = np.maximum(_SPUR_RADII * rim.query(xy)[0], _LONGEST_SHIFT_M)
+    shift_m[np.linalg.norm(shift_m, axis=1) > longest_m] = 0
     return (xy + shift_m)[node], chain
+
+
+def _without_bevels(ends: Floats, rim: KDTree) -> tuple[Floats, Bools]:
+    """Shrinks to a point each short segment across the corner of two long ones. Says which stay."""
+    xy, node, degree = _nodes(ends)
+    spans = np.diff(ends, axis=1)[:, 0] @ np.array([1, 1j])
+    longest = np.zeros(len(xy), complex)
+    for segment in np.argsort(np.abs(spans)):
+        longest[node[segment]] = spans[segment]
+    sides, middles = longest[node], ends.mean(axis=1)
+    bevel = (degree[node] == 2).all(axis=1) & (np.abs(sides).min(axis=1) > 3 * np.abs(spans))
+    bevel &= np.abs(np.sin(np.angle(sides[:, 0] * sides[:, 1].conj()))) > 0.5
+    bevel &= np.abs(spans) < _SPUR_RADII * rim.query(middles)[0]
+    xy[node[bevel]] = middles[bevel, None]
+    return xy[node[~bevel]], ~bevel
 
 
 def _to_the_tips(ends: Floats, solid: Geometry, pad_m: float) -> Floats:

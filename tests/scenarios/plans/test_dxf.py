@@ -18,7 +18,7 @@ def test_two_faces_become_one_wall_down_the_middle(plans, thickness_m, turn_deg)
     true = shapely.MultiLineString([BOX, [(6, 0), (6, 3)], [(6, 4), (6, 8)]])
     true = shapely.affinity.rotate(true, turn_deg, origin=(0, 0))
     read = shapely.multilinestrings(lines_of(floor.faces()))
-    assert shapely.hausdorff_distance(read, true, densify=0.05) < 0.03 + thickness_m / 5
+    assert shapely.hausdorff_distance(read, true, densify=0.05) < 0.03
     assert read.length == pytest.approx(true.length, abs=0.4)
     assert plans.spaces(floor) == 1
 
