@@ -21,7 +21,7 @@ from .world import World
 _CHUNK = 32_768  # links at a time: their arrays stay in the processor's cache
 _CARRIERS = 3  # the most that a medium has
 _SLOPE_PIVOT_DBM = -60.0
-_NOISE, _DROPOUT, _RANGE_NOISE, _WILD, _WILD_SIZE, _HEARING = range(1, 7)
+_NOISE, _DROPOUT, _RANGE_NOISE, _WILD, _WILD_SIZE = range(1, 6)
 
 
 class Device(NamedTuple):
@@ -102,8 +102,6 @@ class Reception:
 
             stated_dbm, fate = radio.sensitivity_dbm, np.zeros(len(keys), np.uint8)
             weakest_dbm = medium.sensitivity_dbm(part) if stated_dbm is None else stated_dbm
-            if spread_db := radio.sensitivity_spread_db:
-                weakest_dbm = weakest_dbm + spread_db * normal(keyed(keys, _HEARING))
             if radio.dropout.probability:  # later causes take precedence
                 fate[uniform(keyed(keys, _DROPOUT)) < radio.dropout.probability] = Cause.DROPOUT
             fate[level_dbm < weakest_dbm] = Cause.TOO_WEAK

@@ -42,6 +42,7 @@ def twin_survey(recording: Recording, floor: Floor) -> Block:
     points = survey.node_xy[floor.covers(survey.node_xy)].round(3).tolist()
     return {
         "samples": round(float(np.median(survey.samples))),
+        "placement_sd_m": 0.05,  # the fitted scatter holds the real surveyor's misses already
         "height_m": survey.height_m,
         "points": points,
     }

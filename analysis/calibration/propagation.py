@@ -4,13 +4,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 from scipy.special import ndtr
 
 from ...localizers.parts.fingerprints import Columns
 from ...localizers.parts.trend import fit_trend
 from ...localizers.parts.wall_trend import WallTrend, fit_walls
 from ...sim.data.recording import Site, Survey
-from ...sim.settings import Floats
+from ...sim.settings import Bools, Floats
 from .receiver import Receiver, mills_ratio
 
 _ROUNDS = 12
@@ -23,6 +24,8 @@ class Propagation(NamedTuple):
     trend: WallTrend
     residuals: Floats
     """(nodes, columns); NaN where the node is unheard, or so weak that it might have been."""
+    dead_spots: tuple[float, float] | None = None
+    """Their middle level in dBm, and its spread in dB."""
 
 
 def fit_propagation(site: Site, survey: Survey, receiver: Receiver) -> Propagation:
@@ -41,6 +44,9 @@ def fit_propagation(site: Site, survey: Survey, receiver: Receiver) -> Propagati
     by_chance = receiver.dropout ** tries[:, None] + _OUTAGE
     sigma_db = max(float(np.nanstd((known - expected)[:, rssi])), 0.5)
     for round_ in range(_ROUNDS):
+        if receiver.patchy:
+            floor_dbm, width_db = _probit(expected[:, rssi], silent, floor_dbm)
+            blur_db = np.sqrt(max(width_db**2 - sigma_db**2, 1))
         width_db = np.hypot(sigma_db, blur_db)
         z = np.clip((floor_dbm - expected[:, rssi]) / width_db, -7, 30)
         weak = ndtr(z) / (ndtr(z) + by_chance * ndtr(-z))  # and not silent by chance
@@ -58,4 +64,16 @@ def fit_propagation(site: Site, survey: Survey, receiver: Receiver) -> Propagati
         trend = fit_walls(site, whole, lines, _VARIETY)
         expected = trend.at(nodes.xy, nodes.height_m)
     safe_dbm = min(floor_dbm + 1.5 * sigma_db, np.median(expected[:, rssi][~silent]))
-    return Propagation(trend, np.where(rssi & (expected < safe_dbm), np.nan, known - expected))
+    residuals = np.where(rssi & (expected < safe_dbm), np.nan, known - expected)
+    return Propagation(trend, residuals, (floor_dbm, blur_db) if receiver.patchy else None)
+
+
+def _probit(expected_dbm: Floats, silent: Bools, start_dbm: float) -> tuple[float, float]:
+    """The expected level at which half of the nodes are silent, and the width of that change."""
+    some = slice(None, None, silent.size // 50_000 + 1)
+    level_dbm, sign = expected_dbm.ravel()[some], np.where(silent.ravel()[some], 1, -1)
+
+    def cost(at: Floats) -> float:
+        return -float(np.log(_OUTAGE / 10 + ndtr(sign * (at[0] - level_dbm) / at[1])).mean())
+
+    return tuple(minimize(cost, [start_dbm, 8], bounds=[(-150, 0), (1, 40)]).x)

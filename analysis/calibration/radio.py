@@ -52,7 +52,6 @@ def fit_radio(
         radio |= {
             "tx_power_dbm": _tidy(np.median(power_dbm), 1),
             "sensitivity_dbm": _tidy(receiver.sensitivity_dbm or weakest_dbm, 1),
-            "sensitivity_spread_db": _tidy(receiver.spread_db, 1),
             "path_loss": {
                 "exponent": _tidy(np.median(exponent)),
                 "reference_db": preset.path_loss.reference_db,
@@ -62,6 +61,9 @@ def fit_radio(
             "noise_scans": receiver.noise_scans,
             "rssi_step_db": receiver.step_db,
         }
+    if path.dead_spots:
+        below_dbm, spread_db = path.dead_spots
+        radio["dead_spots"] = {"below_dbm": _tidy(below_dbm, 1), "spread_db": _tidy(spread_db, 1)}
     radio |= {"dropout": {"probability": _tidy(receiver.dropout, 3)}, "ranging": None}
     if ranges.any():
         radio["ranging"] = ranging = _ranging(site, survey, path)
@@ -105,6 +107,7 @@ def _ranging(site: Site, survey: Survey, path: Propagation) -> Block:
     scatter = fit_scatter(
         site, survey, path, path.trend.lines.columns.is_range, Scatter(0.8, 0.5, 0)
     )
+    share, share_per_m = _growth(survey, path)
     noise_m, wild_probability, wild_scale = _range_noise(survey)
     per_wall_m = path.trend.per_wall[1][path.trend.crossings > 0]
     wall_bias_m = (
@@ -113,13 +116,32 @@ def _ranging(site: Site, survey: Survey, path: Propagation) -> Block:
         else 0
     )
     return {
-        "sigma_m": _tidy(min(scatter.smooth_sd, 100), 3),
+        "sigma_m": _tidy(min(scatter.smooth_sd * share, 100), 3),
+        "sigma_per_m": _tidy(min(scatter.smooth_sd * share_per_m, 1), 4),
         "correlation_m": _tidy(scatter.correlation_m),
         "noise_m": _tidy(noise_m, 3),
         "wall_bias_m": _tidy(max(wall_bias_m, 0)),
         "wild_probability": _tidy(wild_probability, 3),
         "wild_scale": _tidy(wild_scale, 1),
     }
+
+
+def _growth(survey: Survey, path: Propagation) -> tuple[float, float]:
+    """The place-bound range error as a line in distance, in units of its overall RMS."""
+    lines = path.trend.lines
+    heard = lines.columns.is_range & ~np.isnan(path.residuals)
+    distance_m, size_m = (
+        lines.distance_m(survey.node_xy, survey.height_m)[heard],
+        abs(path.residuals[heard]),
+    )
+    longer_m = distance_m - distance_m.mean()
+    per_m = longer_m @ size_m / (longer_m @ longer_m + 1e-9)
+    doubt = size_m.std() / np.sqrt(longer_m @ longer_m + 1e-9)
+    if per_m < 3 * doubt + 1e-9:
+        return 1.0, 0.0
+    at_anchor_m = max(size_m.mean() - per_m * distance_m.mean(), 0.2 * size_m.mean())
+    rms_m = np.sqrt(np.mean((at_anchor_m + per_m * distance_m) ** 2))
+    return at_anchor_m / rms_m, per_m / rms_m
 
 
 def _range_noise(survey: Survey) -> tuple[float, float, float]:

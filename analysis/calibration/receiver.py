@@ -21,16 +21,17 @@ class Receiver(NamedTuple):
     dropout: float = 0.0
     sensitivity_dbm: float | None = None
     """None if no reading was near it."""
-    spread_db: float = 0.0
+    patchy: bool = False
+    """Whether anchors fall silent well above the sensitivity."""
 
     def levels(self, nodes: NodeStatistics, samples: Ints) -> Floats:
         """Node means, less the bias of having lost their weakest readings."""
         if self.sensitivity_dbm is None:
             return nodes.mean
-        width_db, level = max(np.hypot(self.noise_db, self.spread_db), 0.1), nodes.mean
+        width_db, level = max(self.noise_db, 0.1), nodes.mean
         for _ in range(10):  # the lost readings, at their expected values
             z = np.clip((self.sensitivity_dbm - level) / width_db, -8, 8)
-            lost_dbm = level - self.noise_db**2 / width_db * mills_ratio(z)
+            lost_dbm = level - width_db * mills_ratio(z)
             weak = ndtr(z) / (ndtr(z) + self.dropout * ndtr(-z))
             lost = (samples[:, None] - nodes.count) * weak
             level = (nodes.count * nodes.mean + lost * lost_dbm) / (nodes.count + lost)
@@ -38,10 +39,7 @@ class Receiver(NamedTuple):
 
     def deaf_below(self, samples: float) -> tuple[float, float]:
         """The level at which all of a node's samples are as likely lost as not, and its spread."""
-        width_db, tries = (
-            np.hypot(self.noise_db, self.spread_db),
-            max(samples / self.noise_scans, 1),
-        )
+        width_db, tries = self.noise_db, max(samples / self.noise_scans, 1)
         low, middle, high = ndtri(np.array([0.16, 0.5, 0.84]) ** (1 / tries))
         return (self.sensitivity_dbm or 0) - width_db * middle, width_db * (high - low) / 2
 
@@ -65,15 +63,15 @@ def fit_receiver(survey: Survey) -> Receiver:
     weakest, dropout = mean <= np.quantile(mean, 0.02), receiver.dropout
     fading = 1 - count[weakest].sum() / samples[weakest].sum() > dropout + _FADING_OUT
     by_chance = np.mean(dropout ** np.ceil(survey.samples / receiver.noise_scans))
-    if not fading and 1 - heard[:, heard.any(axis=0)].mean() < by_chance + 0.02:
+    deaf = 1 - heard[:, heard.any(axis=0)].mean()
+    if not fading and deaf < by_chance + 0.02:
         return receiver
     floor_dbm = float(np.quantile(readings, 0.002))
-    at_floor, above = (
-        np.mean((readings >= low) & (readings < low + 3)) for low in (floor_dbm, floor_dbm + 6)
-    )
-    if at_floor > 0.5 * above or samples.max() < 3 * receiver.noise_scans:
-        return receiver._replace(sensitivity_dbm=floor_dbm - step_db / 4)
-    return _gradual(receiver, mean, count / samples, samples / receiver.noise_scans, floor_dbm)
+    # A sharp limit cuts the readings off where they are common. Dead spots leave a tail.
+    lows_dbm = floor_dbm, np.quantile(readings, 0.25)
+    at_floor, above = (np.mean((readings >= low) & (readings < low + 3)) for low in lows_dbm)
+    patchy = bool(at_floor < 0.3 * above and deaf > by_chance + 0.1)
+    return receiver._replace(sensitivity_dbm=floor_dbm - step_db / 4, patchy=patchy)
 
 
 def _noise(survey: Survey, nodes: NodeStatistics, step_db: float) -> tuple[float, int]:
@@ -103,19 +101,3 @@ def _dropout(survey: Survey, nodes: NodeStatistics) -> float:
     )
     strong = around >= np.nanquantile(around, 0.75)
     return float(1 - nodes.count[strong].sum() / (strong * survey.samples[:, None]).sum())
-
-
-def _gradual(
-    receiver: Receiver, mean_dbm: Floats, share: Floats, tries: Floats, floor_dbm: float
-) -> Receiver:
-    """A probit of the share heard on the level, among nodes that heard at least once."""
-
-    def cost(at: Floats) -> float:
-        chance = ((1 - receiver.dropout) * ndtr((mean_dbm - at[0]) / at[1])).clip(1e-6, 1 - 1e-6)
-        binomial = tries * (share * np.log(chance) + (1 - share) * np.log1p(-chance))
-        return float(np.mean(np.log1p(-((1 - chance) ** tries)) - binomial))
-
-    bounds = (floor_dbm - 5, float(np.median(mean_dbm)) + 1), (0.5, 20)
-    middle_dbm, width_db = minimize(cost, [floor_dbm + 5, 4], bounds=bounds).x
-    spread_db = np.sqrt(max(width_db**2 - receiver.noise_db**2, 0))
-    return receiver._replace(sensitivity_dbm=float(middle_dbm), spread_db=float(spread_db))

@@ -84,7 +84,7 @@ class Medium:
 
     def sensitivity_dbm(self, sent: Transmissions) -> Floats | float:
         """For a radio that states none."""
-        return -np.inf
+        return -200.0
 
     def collided(self, sent: Transmissions, power_dbm: Floats) -> Bools | bool:
         return False

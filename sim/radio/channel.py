@@ -17,6 +17,8 @@ from .materials import wall_loss_db
 from .path_loss import LIGHT_SPEED_MPS
 from .rays import Tracer
 
+NOTHING_DBM = -400.0
+
 
 class Links(NamedTuple):
     """What a user's channel term is called with. It returns a gain in dB per link."""
@@ -81,8 +83,14 @@ class Channel:
             power_dbm += fading.gain_db(offset)
         for term in anchor.terms:
             power_dbm += term(Links(anchor.name, anchor.xy, xy, anchor.distance_m(xy, height_m)))
-        if radio.ranging and range_m is not None:
-            range_m += field("range", radio.ranging.sigma_m, radio.ranging.correlation_m)
+        if dead := radio.dead_spots:
+            limit_dbm = dead.below_dbm + field(
+                "dead spots", dead.spread_db, shadowing.correlation_m
+            )
+            power_dbm[power_dbm < limit_dbm] = NOTHING_DBM
+        if (ranging := radio.ranging) and range_m is not None:
+            sigma_m = ranging.sigma_m + ranging.sigma_per_m * anchor.distance_m(xy, height_m)
+            range_m += sigma_m * field("range", 1.0, ranging.correlation_m)
         return Signal(power_dbm, range_m)
 
     def _traced(self, anchor: Anchor, xy: Floats, height_m: Floats | float, carrier: int) -> Signal:

@@ -56,9 +56,18 @@ class DropoutSpec(Settings):
         return self
 
 
+class DeadSpotSpec(Settings):
+    below_dbm: Decibels
+    """Half of the places that would have this power are dead."""
+    spread_db: Spread
+    """How gradually that share rises as the power falls."""
+
+
 class RangingSpec(Settings):
     sigma_m: Spread = 0.8
     """Error that is bound to the place."""
+    sigma_per_m: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """Added to `sigma_m` for each metre of distance."""
     correlation_m: Correlation = 0.5
     """Distance over which that error changes."""
     noise_m: Spread = 0.3
@@ -86,8 +95,8 @@ class RadioSpec(Settings):
     """Power sent."""
     sensitivity_dbm: Decibels | None
     """Weaker readings are lost. `null`: by spreading factor for LoRa, otherwise no limit."""
-    sensitivity_spread_db: Spread = 0.0
-    """Of that limit from reading to reading, for a receiver whose hearing fades gradually."""
+    dead_spots: DeadSpotSpec | None = None
+    """Places where an anchor is not heard at all, behind walls that the plan does not show."""
     path_loss: PathLossSpec
     """Loss with distance."""
     wall_loss_db: dict[Material, Spread] = Field(default={})
