@@ -1,5 +1,8 @@
+from .bounds import floor_maps as floor_maps
 from .calibration.twin import Twin as Twin
 from .calibration.twin import calibrate as calibrate
+from .figures.coverage import plot_bound as plot_bound
+from .figures.coverage import plot_coverage as plot_coverage
 from .figures.errors import plot_cdf as plot_cdf
 from .figures.errors import plot_error_map as plot_error_map
 from .figures.errors import plot_error_over_time as plot_error_over_time
@@ -9,6 +12,8 @@ from .figures.of_sweeps import plot_sweep as plot_sweep
 from .figures.plan import plot_plan as plot_plan
 from .figures.plan import plot_radio_map as plot_radio_map
 from .inspection import check as check
+from .placement.placing import place as place
+from .placement.result import Placement as Placement
 from .radio_maps import radio_map as radio_map
 from .result import Result as Result
 from .runs import evaluate as evaluate

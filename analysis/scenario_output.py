@@ -10,14 +10,14 @@ from ..sim.errors import InputError
 
 
 class ScenarioOutput:
-    """Owns NAME.yaml, NAME.png and so on, and the `also` files beside them."""
+    """Owns NAME.yaml, its figures, and NAME with each suffix in `also`."""
 
     def __init__(self, path: str | Path, *also: str) -> None:
         self.path = Path(path)
         if self.path.suffix.lower() not in (".yaml", ".yml"):
             raise InputError(f"--out {path}: name a file that ends in .yaml.")
-        beside = [f"{escape(self.path.stem)}.{suffix}" for suffix in ("png", "pdf", "svg")]
-        self._output = Output(self.path.parent, [escape(self.path.name), *beside, *also])
+        beside = [f"{escape(self.path.stem)}.{suffix}" for suffix in ("png", "pdf", "svg", *also)]
+        self._output = Output(self.path.parent, [escape(self.path.name), *beside])
 
     @contextmanager
     def staged(self, yaml: str) -> Iterator[Path]:

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from ...sim.data.recording import Site, Survey
+from ...sim.radio.fields import rician_in_db
 from ...sim.radio.spec import RadioSpec
 from ...sim.settings import Floats
 from .propagation import Propagation
 from .receiver import Receiver
-from .scatter import Scatter, fit_scatter, rician_factor_db, rician_in_db
+from .scatter import Scatter, fit_scatter, rician_factor_db
 
 Block = dict[str, Any]
 

@@ -10,6 +10,7 @@ import numpy as np
 from ...localizers.parts.tiles import blocks
 from ...localizers.parts.trend import regressor
 from ...sim.data.recording import Site, Survey
+from ...sim.radio.fields import rician_in_db
 from ...sim.settings import Bools, Floats
 from .propagation import Propagation
 
@@ -86,18 +87,6 @@ def _pieces(
         (cdist(offset[g], offset[g]), orth(design[g], 1e-6), path.residuals[heard[g], j])
         for g in groups
     ]
-
-
-def rician_in_db(k_db: float) -> tuple[float, float]:
-    """Mean and standard deviation of Rician fading, in dB."""
-    from scipy.special import i0e
-
-    k, gain_db = 10 ** (k_db / 10), np.linspace(-60, 15, 3001)
-    gain = 10 ** (gain_db / 10)
-    root = 2 * np.sqrt(k * (k + 1) * gain)
-    density = gain * i0e(root) * np.exp(root - k - (k + 1) * gain)
-    mean_db = np.average(gain_db, weights=density)
-    return float(mean_db), float(np.sqrt(np.average((gain_db - mean_db) ** 2, weights=density)))
 
 
 def rician_factor_db(sd_db: float) -> float:

@@ -28,6 +28,7 @@ for name, command in {
     "study": sweeps.study,
     "import": data.import_,
     "calibrate": planning.calibrate,
+    "place": planning.place,
     "new": scenarios.new,
     "list": scenarios.list_,
     "check": scenarios.check,

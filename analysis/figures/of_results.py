@@ -6,6 +6,7 @@ import numpy as np
 
 from ...scenarios.scenario import Scenario
 from ..result import Result
+from .coverage import plot_bound, plot_coverage
 from .errors import plot_cdf, plot_error_map, plot_error_over_time, plot_tracks
 from .plan import plot_plan, plot_radio_map, plot_surveyed_map
 from .sheets import Sheet, floor_aspect
@@ -28,6 +29,19 @@ def scenario_sheets(scenario: Scenario) -> list[Sheet]:
             "radio-map",
             "RSSI over the floor, with walls, shadowing and multipath.",
             [partial(plot_radio_map, scenario, anchor) for anchor in anchors],
+            aspect,
+        ),
+        Sheet(
+            "coverage",
+            "How many anchors are strong enough to hear.",
+            [partial(plot_coverage, scenario)],
+            aspect,
+        ),
+        Sheet(
+            "bound",
+            "The Cramér-Rao bound for one scan. It assumes known anchors and path loss, no bias, "
+            "and independent normal errors. A survey or a filter can beat it.",
+            [partial(plot_bound, scenario)],
             aspect,
         ),
     ]

@@ -65,7 +65,7 @@ def sweep(
     vary = vary and {
         key: [getattr(v, "item", lambda v=v: v)() for v in values] for key, values in vary.items()
     }
-    spec = _merged(written, vary=vary, seeds=seeds, metric=metric, target=target)
+    spec = sweep_spec(written, vary=vary, seeds=seeds, metric=metric, target=target)
     if workers is not None and workers < 1:
         raise InputError("--workers must be 1 or more.")
     grid = Grid(source, spec, recording, by_user=bool(vary))
@@ -108,7 +108,7 @@ def _recording_of(subject: ScenarioLike | Recording) -> Recording | None:
     return as_recording(subject) if looks_whole else None
 
 
-def _merged(written: SweepSpec | None, **given: Any) -> SweepSpec:
+def sweep_spec(written: SweepSpec | None, **given: Any) -> SweepSpec:
     changes = {key: value for key, value in given.items() if value not in (None, {})}
     try:
         spec = SweepSpec.model_validate((written or SweepSpec()).model_dump() | changes)

@@ -1,5 +1,7 @@
 """Random fields as sums of waves: fixed functions of place, the same whenever they are read."""
 
+from functools import cache
+
 import numpy as np
 
 from ..jit import kernel
@@ -68,3 +70,16 @@ def sum_of_cosines(xy: Floats, waves: Floats) -> Floats:
             total += cos_turns(waves[0, w] * x + waves[1, w] * y + waves[2, w])
         sums[i] = total
     return sums
+
+
+@cache
+def rician_in_db(k_db: float) -> tuple[float, float]:
+    """Mean and standard deviation of Rician fading, in dB."""
+    from scipy.special import i0e
+
+    k, gain_db = 10 ** (k_db / 10), np.linspace(-60, 15, 3001)
+    gain = 10 ** (gain_db / 10)
+    root = 2 * np.sqrt(k * (k + 1) * gain)
+    density = gain * i0e(root) * np.exp(root - k - (k + 1) * gain)
+    mean_db = np.average(gain_db, weights=density)
+    return float(mean_db), float(np.sqrt(np.average((gain_db - mean_db) ** 2, weights=density)))

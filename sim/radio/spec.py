@@ -18,6 +18,14 @@ from .path_loss import PathLossSpec, named_model
 Technology = Annotated[Literal["wifi", "wifi-rtt", "ble", "lora-868", "lora-2400", "uwb"], AnyCase]
 Correlation = Annotated[float, Field(ge=0.01, le=1e4)]
 
+UNVALIDATED_RANGING = {
+    # Semtech's 0.42 m over a cable; and the 1-3 m that is quoted indoors, with longer echoes.
+    "lora-2400": {
+        "hopeful": {"sigma_m": 0.4, "wall_bias_m": 0.25},
+        "cautious": {"sigma_m": 3.0, "wall_bias_m": 2.0},
+    }
+}
+
 
 class ShadowingSpec(Settings):
     sigma_db: Spread
