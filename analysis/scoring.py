@@ -9,11 +9,20 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ..localizers.protocol import Inputs, Localizer, Method, checked_track, inputs_of, is_online
-from ..sim.data.recording import POSITION_DECIMALS, Recording
+from ..localizers.protocol import (
+    Inputs,
+    Localizer,
+    Method,
+    Track,
+    checked_track,
+    inputs_of,
+    is_online,
+)
+from ..sim.data.recording import POSITION_DECIMALS, Recording, TagRecord
 from ..sim.progress import steps
 from ..sim.randomness import stream
 from ..sim.settings import Bools, Floats
+from ..sim.threads import in_threads
 from .metrics import as_scored, error_metrics
 
 
@@ -78,15 +87,21 @@ def score(
     survey = recording.survey.only(inputs).copy()
     for library in getattr(localizer, "libraries", ()):  # or the first to need one is timed for it
         import_module(library)
+    built_in = isinstance(localizer, Method)
+
+    def track(tag: TagRecord) -> Track:
+        return checked_track(
+            localizer, tag.scans.only(inputs).copy(), stream(*seed, "track", tag.name)
+        )
+
     # On one thread, sums are made in one order, whatever the machine or the number of workers.
-    with threadpool_limits(1, "blas") if isinstance(localizer, Method) else nullcontext():
+    with threadpool_limits(1, "blas") if built_in else nullcontext():
         started_s = perf_counter()
         localizer.fit(site, survey, stream(*seed, "fit"))
         fitted_s = perf_counter()
-        tracks = [
-            checked_track(localizer, scans.only(inputs).copy(), stream(*seed, "track", name))
-            for name, scans, _ in steps(recording.tags, f"tracking with {label}")
-        ]
+        # A user's localizer need not be safe in threads.
+        tracked = in_threads(track, recording.tags, safe=built_in)
+        tracks = list(steps(tracked, f"tracking with {label}", len(recording.tags)))
         track_s = perf_counter() - fitted_s
 
     centroid = recording.survey.node_xy.mean(axis=0)

@@ -23,7 +23,9 @@ def kernel(function: Function, **extra: Any) -> Function:
 
 def inner_kernel(function: Function) -> Function:
     """For other kernels to call in their loops. It makes no array, so it counts no references."""
-    return kernel(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return kernel(
+        function, _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )
 
 
 @contextmanager

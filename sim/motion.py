@@ -67,7 +67,7 @@ class Mover:
             lap = tag.points[:-1] if tag.points[0] == tag.points[-1] else tag.points + back
             return self._walk(tag, cycle(map(Stop, lap)), duration_s)
         walkways = None if tag.at else self._walkways(self._closed_doors[0])
-        start = walkways.random_points(rng, 1)[0] if walkways else np.array(tag.at)
+        start = walkways.random_point(rng) if walkways else np.array(tag.at)
         if tag.motion == "static":
             return Trajectory(np.zeros(1), np.array([start]))
         return self._wander(tag, start, duration_s, rng)
@@ -78,14 +78,14 @@ class Mover:
         walk = _Walk(start, tag.speed_mps)
         while walk.now_s < duration_s and tag.speed_mps:
             closed, until_s = self._doors_at(walk.now_s)
-            walkways = self._walkways(closed)
-            for goal in walkways.random_points(rng, 16, reachable_from=walk.here):
-                way = walkways.way(walk.here, goal)
-                if way is not None:
-                    walk.follow(way, until_s)
+            end_s = min(until_s, duration_s)
+            for way in self._walkways(closed).roam(walk.here, rng):
+                walk.follow(way, until_s)
                 walk.pause(rng.exponential(tag.pause_s))
-                if walk.now_s >= min(until_s, duration_s):
+                if walk.now_s >= end_s:
                     break
+            else:  # it stands where there is no room to walk
+                walk.wait(end_s - walk.now_s)
         return walk.trajectory()
 
     def _walk(self, tag: TagSpec, stops: Iterator[Stop], duration_s: float) -> Trajectory:
@@ -126,8 +126,9 @@ class _Walk:
 
     def follow(self, way: Floats, until_s: float) -> bool:
         """Walks to the way's end or until that time, and says whether it arrived."""
-        legs_m = np.hypot(*(way[1:] - way[:-1]).T)
-        t_s = self.now_s + np.cumsum(np.concatenate([[0], legs_m])) / self._speed_mps
+        corners, t_s = way.view(complex)[:, 0], np.zeros(len(way))
+        t_s[1:] = abs(corners[1:] - corners[:-1]).cumsum()
+        t_s = self.now_s + t_s / self._speed_mps
         arrived = bool(t_s[-1] <= until_s)
         if not arrived:
             halt = Trajectory(t_s, way).at(np.array([until_s]))

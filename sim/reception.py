@@ -16,6 +16,7 @@ from .radio.channel import Channel, Signal
 from .radio.spec import RadioSpec, RangingSpec
 from .randomness import Keys, digest, keyed, normal, uniform
 from .settings import Floats, Ints
+from .threads import in_threads
 from .world import World
 
 _CHUNK = 32_768  # links at a time: their arrays stay in the processor's cache
@@ -64,18 +65,27 @@ class Reception:
         ranging = any(anchor.radio.ranging for anchor in self._anchors.values())
         range_m = np.full_like(rssi_dbm, np.nan) if ranging else no_readings(shape)
         causes = np.zeros((len(names), len(Cause)), int)
-        for medium in self._world.media:
-            log = medium.transmissions()
-            polled = bool((log.anchor != EVERY_ANCHOR).any())
-            for i, name in enumerate(steps(medium.anchors, f"simulating the {self._world.name}")):
-                sent = log.take(log.anchor == i) if polled else log
-                rssi, ranges, cause = self._readings(medium, i, sent)
-                rows, column = self._first_row[sent.tag] + sent.scan, names.index(name)
-                rssi_dbm[rows, column] = np.where(cause, np.nan, rssi)
-                if ranges is not None:
-                    range_m[rows, column] = np.where(cause, np.nan, ranges)
-                causes[column] = np.bincount(cause, minlength=len(Cause))
-                causes[column, medium.silence] += shape[0] - len(rows)
+
+        def fill(task: tuple[Medium, Transmissions, int]) -> None:
+            medium, log, anchor = task
+            polled = len(log.anchor) and log.anchor[0] != EVERY_ANCHOR
+            sent = log.take(log.anchor == anchor) if polled else log
+            rssi, ranges, cause = self._readings(medium, anchor, sent)
+            whole, column = len(cause) == shape[0], names.index(medium.anchors[anchor])
+            rows = slice(None) if whole else self._first_row[sent.tag] + sent.scan
+            rssi_dbm[rows, column] = np.where(cause, np.nan, rssi)
+            if ranges is not None:
+                range_m[rows, column] = np.where(cause, np.nan, ranges)
+            causes[column] = np.bincount(cause, minlength=len(Cause))
+            causes[column, medium.silence] += shape[0] - len(cause)
+
+        logs = [(medium, medium.transmissions()) for medium in self._world.media]
+        tasks = [(medium, log, i) for medium, log in logs for i in range(len(medium.anchors))]
+        worthwhile = shape[0] > _CHUNK / 16 and not any(a.terms for a in self._anchors.values())
+        for _ in steps(
+            in_threads(fill, tasks, worthwhile), f"simulating the {self._world.name}", len(tasks)
+        ):
+            pass
         return Heard(rssi_dbm, range_m, causes)
 
     def _readings(

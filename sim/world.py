@@ -1,10 +1,10 @@
 """The SimPy world. It decides when things happen and logs them; it never reads the channel."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-from simpy import Environment
+from simpy import Environment, Event
 
 from .air.access import open_medium, polls_gateways
 from .air.medium import SECOND_NS, Medium, Process, Scanner, ns
@@ -82,10 +82,10 @@ class World:
         dither_ns = dither * max(tag.interval_ns - airtime_ns - _MILLISECOND_NS, 0)
         for due_ns in range(first_ns, duration_ns + 1, tag.interval_ns):
             early_ns = int(rng.random() * min(dither_ns, due_ns)) if dither_ns else 0
-            wait_ns = due_ns - early_ns - airtime_ns - env.now
-            if wait_ns >= 0:  # otherwise the last scan is still going on
-                yield env.timeout(wait_ns)
-                yield from self._scan(tag, airtime_ns)
+            start_ns = due_ns - early_ns - airtime_ns
+            if start_ns >= env.now:  # otherwise the last scan is still going on
+                yield from self._scan(tag, start_ns, airtime_ns)
+                tag.ended_ns.append(env.now)
 
     def _survey(
         self, surveyor: Scanner, places: Floats, spec: SurveySpec, stays_ns: list[float]
@@ -99,22 +99,16 @@ class World:
             yield env.timeout(ns(walk_s + spec.setup_s) + 1)
             stays_ns.append(env.now)
             for _ in range(spec.samples):
-                yield env.timeout(rest_ns)
-                yield from self._scan(surveyor, airtime_ns)
+                yield from self._scan(surveyor, env.now + rest_ns, airtime_ns)
+                surveyor.ended_ns.append(env.now)
             stays_ns.append(env.now)
 
-    def _scan(self, tag: Scanner, airtime_ns: int) -> Process:
+    def _scan(self, tag: Scanner, start_ns: int, airtime_ns: int) -> Iterable[Event]:
         """One scan on each of the tag's radios, timed to end together."""
-        env = self.env
         if len(self.media) == 1:
-            yield from self.media[0].scan(tag)
-        else:
-            yield env.all_of([env.process(self._join(m, tag, airtime_ns)) for m in self.media])
-        tag.ended_ns.append(env.now)
-
-    def _join(self, medium: Medium, tag: Scanner, airtime_ns: int) -> Process:
-        yield self.env.timeout(airtime_ns - medium.airtime_ns(tag))
-        yield from medium.scan(tag)
+            return self.media[0].scan(tag, start_ns)
+        scans = (m.scan(tag, start_ns + airtime_ns - m.airtime_ns(tag)) for m in self.media)
+        return [self.env.all_of(map(self.env.process, scans))]
 
     def _outages(self, anchor: str, spec: DropoutSpec) -> Process:
         if spec.mean_up_s is None or spec.mean_down_s is None:

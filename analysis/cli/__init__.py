@@ -3,6 +3,8 @@
 Each command imports what it needs when it runs, so that `--help` is instant.
 """
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -57,4 +59,8 @@ def _options(
 
 
 def main() -> None:
+    # Importing the libraries makes millions of objects that live on. Sweeping them for garbage,
+    # on the way and again at exit, would take a fifth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     app(prog_name="floorwave")

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from ...sim.jit import kernel
-from ...sim.plan.crossings import Grid, crossed
+from ...sim.plan.crossings import Grid, crossed, scratch_for
 from ...sim.plan.floor import Floor, barriers_of, lines_of
 from ...sim.settings import Floats, Ints
 from ..parts.cloud import cell_at, systematic
@@ -68,7 +68,7 @@ def _aims(
     rng: np.random.Generator,
 ) -> Floats:
     aims = np.zeros((len(centres), AIMS, 3), np.float32)
-    at_m, hit = np.empty(len(walls.top_m) + 1), np.empty(len(walls.top_m) + 1, np.int64)
+    at_m, hit = scratch_for(walls)
     options, weight = np.zeros((AIMS + near.shape[1], 3)), np.zeros(AIMS + near.shape[1])
     chosen = np.empty(AIMS, np.int32)
     for c in range(len(centres)):

@@ -30,8 +30,6 @@ Part = Literal[
 ]
 
 _CELL_M = 0.25
-_MOST_CELLS = 40_000
-_MOST_TABLE_ENTRIES = 6_000_000
 _LAG_M = 8.0
 _RADIUS_MARGIN = 1.1  # the posterior has heavier tails than the Gaussian that the radius assumes
 
@@ -53,9 +51,7 @@ class HybridPF(Method):
     _survey_height_m: float
 
     def fit(self, site: Site, survey: Survey, rng: np.random.Generator) -> None:
-        region = Region(
-            site, survey, _CELL_M, min(_MOST_CELLS, _MOST_TABLE_ENTRIES // len(site.anchors))
-        )
+        region = Region(site, survey, _CELL_M)
         seen = site if self._uses("wall-losses") else replace(site, floor=None)
         self._radio, self._trend = fit_radio_map(
             seen, survey, region.xy, self._uses("gaussian-process")

@@ -8,6 +8,7 @@ from pydantic import Field, PositiveFloat
 
 from ...sim.data.recording import Scans, Site, Survey
 from ...sim.settings import AnyCase, Bools, Floats
+from ...sim.threads import in_threads
 from ..protocol import Inputs, Method, Track
 from .fingerprints import Columns
 from .kriging import krige
@@ -15,7 +16,7 @@ from .region import Region
 from .smoothing import gaussian_filter, trimmed_mean
 from .trend import Trend, fit_trend
 
-_MOST_CELLS = 40_000
+_MOST_CELLS = 100_000
 
 
 class Database(NamedTuple):
@@ -36,7 +37,7 @@ class FingerprintLocalizer(Method):
     kriging: bool = True
     """Fill the cells that have no reference node."""
     cell_m: Annotated[float, Field(ge=0.05, le=100)] = 0.5
-    """Size of those cells, larger if there would be over 40,000."""
+    """Size of those cells, larger if there would be over 100,000."""
     window: Annotated[int, Field(ge=1, le=1000)] | None = None
     """Scans in the trimmed mean; `null` is as many as the tag takes to move 1 m, at most 10."""
 
@@ -92,8 +93,11 @@ class FingerprintLocalizer(Method):
         # An anchor is out of reach in a cell if it is at the nearest node.
         in_reach = ~np.isnan(means[KDTree(node_xy).query(cells)[1]])
         kriged, noise = np.full(in_reach.shape, np.nan), self._trend.columns.nodes.repeat_variance
-        for j, reached in enumerate(in_reach.T):
-            kriged[reached, j] = krige(node_xy, means[:, j], cells[reached], noise[j])
+
+        def fill(j: int) -> None:
+            kriged[in_reach[:, j], j] = krige(node_xy, means[:, j], cells[in_reach[:, j]], noise[j])
+
+        list(in_threads(fill, range(means.shape[1])))
         return Database(np.vstack([node_xy, cells]), np.vstack([means, kriged]), len(nodes))
 
     def fused(self, values: Floats) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...sim.jit import inner_kernel, kernel
 from ...sim.settings import Bools, Floats, Ints
+from ...sim.threads import thread_count
 
 
 class Forest(NamedTuple):
@@ -28,7 +29,7 @@ class Forest(NamedTuple):
 
         centre = xy.mean(axis=0)
         model = RandomForestRegressor(
-            trees, max_depth=depth, max_features="sqrt", random_state=seed
+            trees, max_depth=depth, max_features="sqrt", random_state=seed, n_jobs=thread_count()
         )
         grown = [tree.tree_ for tree in model.fit(rows, (xy - centre).round(4)).estimators_]
         root = np.cumsum([0, *(tree.node_count for tree in grown[:-1])])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...sim.settings import Floats, Ints
+from ...sim.threads import in_threads
 from .tiles import EXACT_NODES, blocks, tiles
 
 LENGTHS_M = (1.0, 2.0, 4.0, 8.0, 16.0)
@@ -13,6 +14,7 @@ NUGGET_SHARES = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.
 _CAUTION = 5.0  # the trend has been fitted to the same nodes, so their evidence is discounted
 _BLOCK_NODES = 170
 _BLOCKS = 4
+_FORGOTTEN_LENGTHS = 5
 
 
 class Kernel(NamedTuple):
@@ -79,23 +81,40 @@ def predict(
 ) -> tuple[Floats, Floats]:
     """Mean and variance (nugget included) of each column at each point."""
     from scipy.linalg.lapack import dtrtri
+    from scipy.spatial import KDTree
 
-    mean, variance = np.empty((2, len(points), values.shape[1]), np.float32)
+    mean = np.zeros((len(points), values.shape[1]), np.float32)
+    variance = np.tile(kernel.variance.astype(np.float32), (len(points), 1))
+
+    def fill(tile: tuple[Ints, Ints, Ints]) -> None:
+        rows, inside, columns = tile
+        among_m = _distances_m(nodes[rows], nodes[rows])
+        across_m = _distances_m(nodes[rows], points[inside]).astype(np.float32)
+        settings = list(
+            zip(
+                kernel.length_m[columns].tolist(),
+                kernel.nugget_share[columns].tolist(),
+                strict=True,
+            )
+        )
+        for length_m, share in set(settings):
+            alike = columns[[setting == (length_m, share) for setting in settings]]
+            covariance = (1 - share) * np.exp(-among_m / length_m) + share * np.eye(len(rows))
+            whiten = dtrtri(np.linalg.cholesky(covariance), lower=True)[0]
+            reach = ((1 - share) * whiten).astype(np.float32) @ np.exp(across_m / -length_m)
+            weights = (whiten @ values[np.ix_(rows, alike)]).astype(np.float32)
+            mean[inside[:, None], alike] = reach.T @ weights
+            unexplained = 1 - np.einsum("np,np->p", reach, reach)
+            variance[inside[:, None], alike] = np.outer(unexplained, kernel.variance[alike])
+
     for heard, columns in _by_pattern(values):
-        settings = np.column_stack([kernel.length_m, kernel.nugget_share])[columns]
-        for near, inside in tiles(nodes[heard], points, exact_nodes):
-            rows = heard[near]
-            among_m = _distances_m(nodes[rows], nodes[rows])
-            across_m = _distances_m(nodes[rows], points[inside]).astype(np.float32)
-            for length_m, share in np.unique(settings, axis=0).tolist():
-                alike = columns[(settings == (length_m, share)).all(axis=1)]
-                covariance = (1 - share) * np.exp(-among_m / length_m) + share * np.eye(len(rows))
-                whiten = dtrtri(np.linalg.cholesky(covariance), lower=True)[0]
-                reach = ((1 - share) * whiten).astype(np.float32) @ np.exp(across_m / -length_m)
-                weights = (whiten @ values[rows][:, alike]).astype(np.float32)
-                mean[inside[:, None], alike] = reach.T @ weights
-                unexplained = 1 - np.einsum("np,np->p", reach, reach)
-                variance[inside[:, None], alike] = np.outer(unexplained, kernel.variance[alike])
+        # Far from every node that heard it, the field is what it was before the survey.
+        horizon_m = _FORGOTTEN_LENGTHS * kernel.length_m[columns].max()
+        reached = np.flatnonzero(
+            KDTree(nodes[heard]).query(points, distance_upper_bound=horizon_m)[0] < np.inf
+        )
+        pieces = tiles(nodes[heard], points[reached], exact_nodes)
+        list(in_threads(fill, [(heard[near], reached[inside], columns) for near, inside in pieces]))
     return mean, variance
 
 

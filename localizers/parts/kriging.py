@@ -19,7 +19,7 @@ def krige(nodes: Floats, values: Floats, points: Floats, repeat_variance: float)
         return np.full(len(points), values.mean() if len(values) else np.nan)
     nodes, points = (nodes - nodes[0]).round(6), (points - nodes[0]).round(6)
     variogram, kriged = _variogram(nodes, values, repeat_variance), np.empty(len(points))
-    for near, inside in tiles(nodes, points, exact_nodes=200):
+    for near, inside in tiles(nodes, points):
         x, y = nodes[near].T
         model = OrdinaryKriging(
             x, y, values[near], "gaussian", variogram, nlags=1, exact_values=False

@@ -15,8 +15,6 @@ from .region import Lattice, Region
 
 _STRIDES = 1.35  # a walker keeps its heading, so it outruns a random walk of its own stride
 _CELL_M = 0.125
-_MOST_CELLS = 60_000
-_MOST_TABLE_ENTRIES = 8_000_000
 
 
 class Likelihood(NamedTuple):
@@ -58,8 +56,7 @@ class ParticleLocalizer(Method):
         """(scans, the likelihood's columns), with NaN for what was not observed."""
 
     def fit(self, site: Site, survey: Survey, rng: np.random.Generator) -> None:
-        most_cells = min(_MOST_CELLS, _MOST_TABLE_ENTRIES // len(site.anchors))
-        self._region = Region(site, survey, _CELL_M, most_cells)
+        self._region = Region(site, survey, _CELL_M)
         self._likelihood = self.tabulate(site, survey.only(self.inputs), self._region.xy, rng)
 
     def track(self, scans: Scans, rng: np.random.Generator) -> Track:

@@ -7,6 +7,10 @@ import numpy as np
 from ...sim.data.recording import Site, Survey
 from ...sim.settings import Floats, Ints
 
+_FEWEST_ALLOWED = 20_000
+_CELLS_PER_NODE = 8
+_MOST_TABLE_ENTRIES = 8_000_000
+
 
 class Lattice(NamedTuple):
     """What a kernel needs to find the cell at a position."""
@@ -19,11 +23,13 @@ class Lattice(NamedTuple):
 
 
 class Region:
-    """Cells grow beyond `cell_m` if there would be more than `most_cells`."""
+    """Cells grow beyond `cell_m` if there would be more than `most_cells`, or than the survey can use."""
 
-    def __init__(self, site: Site, survey: Survey, cell_m: float, most_cells: int) -> None:
+    def __init__(self, site: Site, survey: Survey, cell_m: float, most_cells: int = 0) -> None:
         from scipy.spatial import KDTree
 
+        most_cells = most_cells or max(_FEWEST_ALLOWED, _CELLS_PER_NODE * len(survey.node_xy))
+        most_cells = min(most_cells, _MOST_TABLE_ENTRIES // len(site.anchors))
         nodes, reach_m = survey.node_xy, max(1.0, 0.75 * survey.spacing_m)
         if site.floor:
             low, high = np.reshape(site.floor.outline.bounds, (2, 2))

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...sim.settings import Floats, Ints
 
-EXACT_NODES = 500
-_TILE_NODES = 40
-_NEIGHBOURS = 160
+EXACT_NODES = 200
+_TILE_NODES = 24
+_NEIGHBOURS = 80
 _TILE_POINTS = 4096
 
 

@@ -38,8 +38,10 @@ class BleMedium(Medium):
     def airtime_ns(self, tag: Scanner) -> int:
         return min(self._window_ns, tag.interval_ns)
 
-    def scan(self, tag: Scanner) -> Process:
-        yield self.transmit(tag, self.airtime_ns(tag), len(tag.ended_ns) % self._spec.channels)
+    def scan(self, tag: Scanner, start_ns: int) -> Process:
+        yield self.transmit(
+            tag, start_ns, self.airtime_ns(tag), len(tag.ended_ns) % self._spec.channels
+        )
 
     def arrivals(self, sent: Transmissions, anchor: int) -> Arrivals:
         key = digest(self.seed, "adverts", self.anchors[anchor])

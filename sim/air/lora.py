@@ -58,14 +58,13 @@ class UplinkMedium(_LoraMedium):
     def shortest_interval_ns(self, tag: Scanner) -> int:
         return round(self.airtime_ns(tag) / self._spec.duty_cycle)
 
-    def scan(self, tag: Scanner) -> Process:
-        now_ns = int(self.env.now)
-        if now_ns < self._silent_until_ns.get(tag.index, now_ns):
-            yield self.env.timeout(self.airtime_ns(tag))
+    def scan(self, tag: Scanner, start_ns: int) -> Process:
+        if start_ns < self._silent_until_ns.get(tag.index, start_ns):
+            yield self.until(start_ns + self.airtime_ns(tag))
             return
-        self._silent_until_ns[tag.index] = now_ns + self.shortest_interval_ns(tag)
+        self._silent_until_ns[tag.index] = start_ns + self.shortest_interval_ns(tag)
         channel = digest(self.seed, "channel", tag.name, len(tag.ended_ns)) % self._spec.channels
-        yield self.transmit(tag, self.airtime_ns(tag), channel)
+        yield self.transmit(tag, start_ns, self.airtime_ns(tag), channel)
 
     def collided(self, sent: Transmissions, power_dbm: Floats) -> Bools:
         factors = self._factors_of(sent) - _SPREADING_FACTORS.start
@@ -85,12 +84,13 @@ class RangingMedium(_LoraMedium):
     def airtime_ns(self, tag: Scanner) -> int:
         return len(self.anchors) * self._reading_ns(tag)
 
-    def scan(self, tag: Scanner) -> Process:
+    def scan(self, tag: Scanner, start_ns: int) -> Process:
         reading_ns = self._reading_ns(tag)
+        yield self.until(start_ns)
         for anchor, gateway in enumerate(self._gateways):
             with gateway.request() as turn:
                 yield turn
-                yield self.transmit(tag, reading_ns, channel=anchor, anchor=anchor)
+                yield self.transmit(tag, int(self.env.now), reading_ns, anchor, anchor)
 
     def _reading_ns(self, tag: Scanner) -> int:
         return ns(self._spec.exchanges * self._spec.exchange_s(self._factor(tag)))

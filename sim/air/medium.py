@@ -76,8 +76,9 @@ class Medium:
     def shortest_interval_ns(self, tag: Scanner) -> int:
         return self.airtime_ns(tag)
 
-    def scan(self, tag: Scanner) -> Process:
-        yield self.transmit(tag, self.airtime_ns(tag))
+    def scan(self, tag: Scanner, start_ns: int) -> Process:
+        """One scan, which begins at this time to come."""
+        yield self.transmit(tag, start_ns, self.airtime_ns(tag))
 
     def arrivals(self, sent: Transmissions, anchor: int) -> Arrivals:
         return Arrivals(sent.end_ns)
@@ -90,16 +91,20 @@ class Medium:
         return False
 
     def transmit(
-        self, tag: Scanner, duration_ns: int, channel: int = 0, anchor: int = EVERY_ANCHOR
+        self,
+        tag: Scanner,
+        start_ns: int,
+        duration_ns: int,
+        channel: int = 0,
+        anchor: int = EVERY_ANCHOR,
     ) -> Event:
-        now_ns = int(self.env.now)
-        self.log(tag, len(tag.ended_ns), now_ns, now_ns + duration_ns, channel, anchor)
-        return self.env.timeout(duration_ns)
+        """Logs a transmission, and returns the event of its end."""
+        scan, end_ns = len(tag.ended_ns), start_ns + duration_ns
+        self._log.extend((tag.index, scan, scan, start_ns, end_ns, channel, anchor))
+        return self.until(end_ns)
 
-    def log(
-        self, tag: Scanner, serial: int, start_ns: int, end_ns: int, channel: int, anchor: int
-    ) -> None:
-        self._log.extend((tag.index, len(tag.ended_ns), serial, start_ns, end_ns, channel, anchor))
+    def until(self, at_ns: int) -> Event:
+        return self.env.timeout(at_ns - self.env.now)
 
     def transmissions(self) -> Transmissions:
         """The log, tag by tag and in order of time."""

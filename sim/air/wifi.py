@@ -43,17 +43,19 @@ class WifiMedium(Medium):
     def airtime_ns(self, tag: Scanner) -> int:
         return min(self._sweep_ns, tag.interval_ns)
 
-    def scan(self, tag: Scanner) -> Process:
+    def scan(self, tag: Scanner, start_ns: int) -> Process:
         airtime_ns = self.airtime_ns(tag)
-        if not tag.throttled:
-            yield self.transmit(tag, airtime_ns)
-            return
-        granted, now_ns = self._granted[tag.index], int(self.env.now)
-        if len(granted) < _GRANTED_SCANS or now_ns - granted[0][1] >= _THROTTLE_WINDOW_NS:
-            granted.append((len(tag.ended_ns), now_ns))
-        serial, start_ns = granted[-1]  # a refused request gets the last results again
-        self.log(tag, serial, start_ns, start_ns + airtime_ns, 0, EVERY_ANCHOR)
-        yield self.env.timeout(airtime_ns)
+        if tag.throttled:
+            granted, scan = self._granted[tag.index], len(tag.ended_ns)
+            if len(granted) == _GRANTED_SCANS and start_ns - granted[0][1] < _THROTTLE_WINDOW_NS:
+                serial, last_ns = granted[-1]  # a refused request gets the last results again
+                self._log.extend(
+                    (tag.index, scan, serial, last_ns, last_ns + airtime_ns, 0, EVERY_ANCHOR)
+                )
+                yield self.until(start_ns + airtime_ns)
+                return
+            granted.append((scan, start_ns))
+        yield self.transmit(tag, start_ns, airtime_ns)
 
     def arrivals(self, sent: Transmissions, anchor: int) -> Arrivals:
         spec, name = self._spec, self.anchors[anchor]

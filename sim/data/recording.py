@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import shapely
 
 from ..plan.floor import Floor
 from ..settings import TAG_HEIGHT_M, Bools, Floats, Ints
@@ -133,11 +134,12 @@ class Survey(Readings):
     @cached_property
     def spacing_m(self) -> float:
         """The median distance from a node to its nearest neighbour."""
-        from scipy.spatial import KDTree
-
-        if len(self.node_xy) < 2:
-            return 1.0
-        return round(float(np.median(KDTree(self.node_xy).query(self.node_xy, [2])[0])), 3)
+        nodes = shapely.points(self.node_xy)
+        some = nodes[:: len(nodes) // 2000 + 1]
+        apart_m = shapely.STRtree(nodes).query_nearest(
+            some, return_distance=True, exclusive=True, all_matches=False
+        )[1]
+        return round(float(np.median(apart_m)), 3) or 0.001 if len(apart_m) else 1.0
 
     def take(self, rows: Ints | Bools) -> Self:
         readings = {"rssi_dbm": self.rssi_dbm[rows], "range_m": self.range_m[rows]}

@@ -40,7 +40,7 @@ class Barriers:
         count = len(ends)
         corners = ends.reshape(-1, 2) if count else np.zeros((1, 2))
         low, size = corners.min(axis=0) - 0.5, np.ptp(corners, axis=0) + 1
-        cell_m = float(1.3 * np.sqrt(size.prod() / max(count, 1)))
+        cell_m = float(1.6 * np.sqrt(size.prod() / max(count, 1)))
         columns, rows = np.ceil(size / cell_m).astype(int)
         x, y = (low + cell_m * np.indices((columns, rows)).reshape(2, -1).T).T
         pad = 1e-4
@@ -80,9 +80,15 @@ class Barriers:
 
 
 @kernel
+def scratch_for(grid: Grid) -> tuple[Floats, Ints]:
+    """The two arrays that `crossed` works in."""
+    return np.empty(len(grid.top_m) + 1), np.empty(len(grid.top_m) + 1, np.int64)
+
+
+@kernel
 def _totals(grid: Grid, weights: Floats, lines: Floats) -> Floats:
     totals = np.zeros((len(lines), weights.shape[1]))
-    at_m, hit = np.empty(len(weights) + 1), np.empty(len(weights) + 1, np.int64)
+    at_m, hit = scratch_for(grid)
     for i in range(len(lines)):
         ax, ay, az = lines[i, 0], lines[i, 1], lines[i, 2]
         for h in range(crossed(grid, ax, ay, az, lines[i, 3], lines[i, 4], lines[i, 5], at_m, hit)):
@@ -112,7 +118,7 @@ def crossed(
     ux, uy = (bx - ax) / length_m, (by - ay) / length_m
     x0, y0 = (ax - grid.left) / grid.cell_m, (ay - grid.bottom) / grid.cell_m
     x1, y1 = (bx - grid.left) / grid.cell_m, (by - grid.bottom) / grid.cell_m
-    slope = uy / max(ux, 1e-12)
+    slope, rise = uy / max(ux, 1e-12), (bz - az) / length_m
     ends, first, segments, top_m = grid.entry_ends, grid.first_entry, grid.entry_segment, grid.top_m
     count = 0
     for column in range(max(int(x0), 0), min(int(x1), grid.columns - 1) + 1):
@@ -120,7 +126,7 @@ def crossed(
         leave = y0 + (column + 1 - x0) * slope if column + 1 <= x1 else y1
         low = column * grid.rows + min(max(int(min(enter, leave)), 0), grid.rows - 1)
         high = column * grid.rows + min(max(int(max(enter, leave)), 0), grid.rows - 1)
-        for e in range(first[low], first[high + 1]):
+        for e in range(np.uint64(first[low]), np.uint64(first[high + 1])):
             px, py, qx, qy = ends[e, 0] - ax, ends[e, 1] - ay, ends[e, 2] - ax, ends[e, 3] - ay
             side_p, side_q = ux * py - uy * px, ux * qy - uy * qx
             if min(side_p, side_q) > _ON_LINE_M or max(side_p, side_q) < -_ON_LINE_M:
@@ -132,7 +138,7 @@ def crossed(
             if along_m < _AT_END_M or along_m > length_m - _AT_END_M:
                 continue
             segment = segments[e]
-            if az + (bz - az) * along_m / length_m >= top_m[segment]:
+            if az + rise * along_m >= top_m[segment]:
                 continue
             twin = count - 1
             while twin >= 0 and abs(at_m[twin] - along_m) > _SAME_PLACE_M:

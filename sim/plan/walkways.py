@@ -1,6 +1,7 @@
 """Ways across a floor that keep clear of walls and pass only through open doors."""
 
 import heapq
+from collections.abc import Iterator
 
 import numpy as np
 import shapely
@@ -8,11 +9,17 @@ import shapely
 from ..errors import InputError
 from ..jit import kernel
 from ..settings import Floats, Ints
-from .crossings import Barriers, Grid, crossed
+from .crossings import Barriers, Grid, crossed, scratch_for
 from .floor import Floor, barriers_of
 
 _CLEARANCE_M = 0.2
 _TILE_M = 8.0
+_SPOTS_AT_ONCE = 64
+_HASTE = 1.25  # sides zigzag, so the straight line underestimates the way along them
+_LOOK_PAST = 4  # hidden corners in a row, before it is taken that the rest are hidden too
+
+Spot = tuple[int, Floats]
+"""A triangle, and a point in it."""
 
 
 class Walkways:
@@ -41,33 +48,50 @@ class Walkways:
         self._piece[triangle] = piece
         self._areas_m2 = shapely.area(triangles)
 
-    def random_points(
-        self, rng: np.random.Generator, count: int, reachable_from: Floats | None = None
-    ) -> Floats:
-        """Uniform over the walkable area. The first points do not depend on `count`."""
-        areas_m2 = self._areas_m2
-        if reachable_from is not None and (entry := self._enter(reachable_from)):
-            areas_m2 = areas_m2 * (self._piece == self._piece[entry[0]])
-        pick, u, v = rng.random((count, 3)).T
-        total_m2 = np.cumsum(areas_m2)
-        triangles = self._triangles[np.searchsorted(total_m2, pick * total_m2[-1], side="right")]
-        shares = np.column_stack([1 - np.sqrt(u), np.sqrt(u) * (1 - v), np.sqrt(u) * v])
-        return np.einsum("pc,pcx->px", shares, self._vertices[triangles])
+    def random_point(self, rng: np.random.Generator) -> Floats:
+        """Uniform over the walkable area."""
+        return self._random_spots(rng, 1, self._areas_m2)[0][1]
+
+    def roam(self, start: Floats, rng: np.random.Generator) -> Iterator[Floats]:
+        """Ways from one random place to the next, among those that can be reached from `start`."""
+        here, lead = self._enter(start), [start]
+        while here:
+            reachable_m2 = self._areas_m2 * (self._piece == self._piece[here[0]])
+            for goal in self._random_spots(rng, _SPOTS_AT_ONCE, reachable_m2):
+                way = self._between(here, goal)
+                yield np.vstack([*lead, way]) if lead else way
+                here, lead = goal, []
 
     def way(self, start: Floats, goal: Floats) -> Floats | None:
         """Corners from `start` to `goal`, both included, or None if there is no way."""
         first, last = self._enter(start), self._enter(goal)
         if first is None or last is None or self._piece[first[0]] != self._piece[last[0]]:
             return None
-        ends = self._triangles[first[0], 0], self._triangles[last[0], 0]
-        sides = _shortest(self._vertices, self._first_neighbour, self._neighbours, *ends)
-        corners = np.concatenate([[first[1]], self._vertices[sides], [last[1]]])
-        return np.concatenate([[start], _straighten(self._margin.grid, corners), [goal]])
+        return np.vstack([start, self._between(first, last), goal])
 
     def in_sight(self, start: Floats, goal: Floats) -> bool:
         return not self._walls.count(start, goal)[0]
 
-    def _enter(self, xy: Floats) -> tuple[int, Floats] | None:
+    def _random_spots(self, rng: np.random.Generator, count: int, areas_m2: Floats) -> list[Spot]:
+        pick, u, v = rng.random((count, 3)).T
+        total_m2 = np.cumsum(areas_m2)
+        triangle = np.searchsorted(total_m2, pick * total_m2[-1], side="right")
+        shares = np.column_stack([1 - np.sqrt(u), np.sqrt(u) * (1 - v), np.sqrt(u) * v])
+        xy = np.einsum("pc,pcx->px", shares, self._vertices[self._triangles[triangle]])
+        return list(zip(triangle, xy, strict=True))
+
+    def _between(self, start: Spot, goal: Spot) -> Floats:
+        ends = self._triangles[start[0], 0], self._triangles[goal[0], 0]
+        sides = _shortest(self._vertices, self._first_neighbour, self._neighbours, *ends)
+        corners = np.empty((len(sides) + 2, 2))
+        corners[0], corners[1:-1], corners[-1] = (
+            start[1],
+            self._vertices.take(sides, axis=0),
+            goal[1],
+        )
+        return _straighten(self._margin.grid, corners)
+
+    def _enter(self, xy: Floats) -> Spot | None:
         """The nearest triangle that can be stepped into from `xy`, and where."""
         point = shapely.Point(xy)
         if len(holding := self._tree.query(point, "intersects")):
@@ -104,18 +128,21 @@ def _triangulate(area: shapely.Geometry) -> np.ndarray:
 def _shortest(xy: Floats, first: Ints, neighbours: Ints, start: int, goal: int) -> Ints:
     """A* from the goal back to the start, so that the parents read forwards."""
     walked_m, parent = np.full(len(xy), np.inf), np.full(len(xy), -1)
-    walked_m[goal] = 0.0
+    walked_m[goal], done = 0.0, np.zeros(len(xy), np.bool_)
     frontier = [(0.0, goal)]
     while frontier:
         here = heapq.heappop(frontier)[1]
         if here == start:
             break
+        if done[here]:
+            continue
+        done[here] = True
         for there in neighbours[first[here] : first[here + 1]]:
             x, y = xy[there, 0], xy[there, 1]
-            total_m = walked_m[here] + np.hypot(x - xy[here, 0], y - xy[here, 1])
-            if total_m < walked_m[there] - 1e-6:
+            total_m = walked_m[here] + np.sqrt((x - xy[here, 0]) ** 2 + (y - xy[here, 1]) ** 2)
+            if total_m < walked_m[there] - 1e-6 and not done[there]:
                 walked_m[there], parent[there] = total_m, here
-                left_m = np.hypot(x - xy[start, 0], y - xy[start, 1])
+                left_m = _HASTE * np.sqrt((x - xy[start, 0]) ** 2 + (y - xy[start, 1]) ** 2)
                 heapq.heappush(frontier, (total_m + left_m, there))
     way, count = np.empty(len(xy), np.int64), 0
     while start >= 0:
@@ -127,15 +154,18 @@ def _shortest(xy: Floats, first: Ints, neighbours: Ints, start: int, goal: int) 
 @kernel
 def _straighten(margin: Grid, corners: Floats) -> Floats:
     """Skips, from each corner, to the farthest of the next ones that is in sight."""
-    at_m, hit = np.empty(len(margin.top_m) + 1), np.empty(len(margin.top_m) + 1, np.int64)
+    at_m, hit = scratch_for(margin)
     here, count = 0, 1
     while here < len(corners) - 1:
         x, y = corners[here, 0], corners[here, 1]
-        there = min(here + 24, len(corners) - 1)
-        while there > here + 1:
-            if not crossed(margin, x, y, 0.0, corners[there, 0], corners[there, 1], 0.0, at_m, hit):
-                break
-            there -= 1
+        there, last = here + 1, len(corners) - 1
+        if not crossed(margin, x, y, 0.0, corners[last, 0], corners[last, 1], 0.0, at_m, hit):
+            there = last
+        tried = there + 1
+        while tried < last and tried <= there + _LOOK_PAST:
+            if not crossed(margin, x, y, 0.0, corners[tried, 0], corners[tried, 1], 0.0, at_m, hit):
+                there = tried
+            tried += 1
         corners[count, 0], corners[count, 1] = corners[there, 0], corners[there, 1]
         here, count = there, count + 1
     return corners[:count]

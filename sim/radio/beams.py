@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..jit import inner_kernel, kernel
-from ..plan.crossings import Grid, crossed
+from ..plan.crossings import Grid, crossed, scratch_for
 from ..settings import Floats, Ints
 
 FAINTEST = 1e-7
@@ -60,7 +60,8 @@ def beams_from(grid: Grid, mirrors: Mirrors, xy: Floats, order: int) -> Beams:
 def _enumerate(grid: Grid, mirrors: Mirrors, x: float, y: float, order: int) -> Floats:
     """Rows of bound, two walls, two images, and the two ends of the window."""
     ends, count = mirrors.ends, len(mirrors.ends)
-    scratch = np.empty(count + 1), np.empty(count + 1, np.int64), np.empty(count + 1, np.int64)
+    at_m, hits = scratch_for(grid)
+    scratch = at_m, hits, hits.copy()
     rows, used = np.empty((count + 1, 11)), 0
     for first in range(count if order else 0):
         off_m, ix, iy = _mirrored(mirrors, first, x, y)

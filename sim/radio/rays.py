@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..jit import inner_kernel, kernel
-from ..plan.crossings import Grid, crossed
+from ..plan.crossings import Grid, crossed, scratch_for
 from ..plan.floor import Face, barriers_of, ends_of
 from ..settings import Floats
+from ..threads import thread_count
 from .beams import FAINTEST, Beams, Mirrors, beams_from, bounce
 from .fields import cos_turns
 from .materials import slab_coefficients
@@ -59,7 +60,7 @@ class Tracer:
             most_reflected,
             most_passed,
         )
-        self._beams = lru_cache(2)(
+        self._beams = lru_cache(2 * thread_count())(
             lambda x, y: beams_from(
                 self._grid, self._mirrors, np.array([x, y]), radio.multipath.order
             )
@@ -104,7 +105,7 @@ def _trace(
 ) -> Floats:
     """Rows of power, length, walls and paths. `decay` is the exponent of amplitude."""
     found = np.empty((4, len(ends)))
-    at_m, hits = np.empty(len(mirrors.kind) + 1), np.empty(len(mirrors.kind) + 1, np.int64)
+    at_m, hits = scratch_for(grid)
     amplitude, beam_of = np.empty(_MOST_PATHS, np.complex128), np.empty(_MOST_PATHS, np.int64)
     length_m, walls = np.empty(_MOST_PATHS), np.empty(_MOST_PATHS)
     corner, inside = np.empty((4, 3)), np.empty(_BEAMS_AT_ONCE, np.bool_)
