@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..scenarios.loading import ScenarioLike, open_scenario
+from ..scenarios.plans.furnishing import sealed_note
 from ..scenarios.scenario import Scenario
 from ..sim.data.output import Output
 from ..sim.data.recording import Recording
@@ -41,8 +42,9 @@ def describe_scenario(scenario: Scenario) -> list[str]:
     width_m, depth_m = np.ptp(np.array(spec.outline), axis=0)
     technologies = ", ".join(dict.fromkeys(anchor.radio.technology for anchor in anchors))
     lines = [
-        f"Floor: {width_m:.1f} × {depth_m:.1f} m, {floor.outline.area:,.0f} m²; walls {len(spec.walls)}, "
-        f"doors {len(spec.doors)}, rooms {len(spec.rooms)}, obstacles {len(spec.obstacles)}.",
+        f"Floor: {width_m:.1f} × {depth_m:.1f} m, {floor.outline.area:,.0f} m²; "
+        f"walls {len(spec.walls)}, doors {len(spec.doors)}, rooms {len(spec.rooms)}, "
+        f"obstacles {len(spec.obstacles)}.",
         f"Anchors: {len(anchors)} ({technologies}).",
         f"Survey: {len(scenario.nodes):,} nodes of {scenario.survey.samples} samples.",
         f"Tags: {sum(tag.count for tag in scenario.tags):,}, for {scenario.duration_s:g} s.",
@@ -54,7 +56,7 @@ def describe_scenario(scenario: Scenario) -> list[str]:
             "The anchors are collinear, or nearly: a place and its mirror image across their "
             "line are ambiguous. Move one anchor off the line."
         )
-    return lines
+    return lines + list(filter(None, [sealed_note(floor)]))
 
 
 def describe_recording(recording: Recording) -> list[str]:
@@ -65,7 +67,8 @@ def describe_recording(recording: Recording) -> list[str]:
     hours = recording.provenance.get("survey_hours")
     return [
         f"Survey: {len(survey.node_xy):,} nodes, spacing {survey.spacing_m:.2g} m, extent "
-        f"{width_m:.1f} × {depth_m:.1f} m; {len(survey):,} samples, {1 - survey.heard.mean():.0%} unheard"
+        f"{width_m:.1f} × {depth_m:.1f} m; {len(survey):,} samples, "
+        f"{1 - survey.heard.mean():.0%} unheard"
         + (f"; it would take {hours:.1f} hours." if isinstance(hours, float) else "."),
         f"Anchors: {len(site.anchors)} ({' and '.join(survey.inputs) or 'none heard'}), "
         f"{placed} with a known position.",

@@ -52,7 +52,7 @@ def main() -> None:
 
         # Both use every core: JAX within a call, floorwave with an anchor per thread.
         def trace_all(ours: Tracer = ours) -> None:
-            list(in_threads(lambda source: ours.trace(source, 1, receivers, 1), sources))
+            list(in_threads(lambda at: ours.trace(at, 1, receivers, 1), sources))
 
         ours_s = best_s(trace_all, 5) / len(receivers)
         peer_s = sum(

@@ -70,7 +70,10 @@ def main(axes: list[str]) -> None:
     for name, scenario in cases.items():
         with ProcessPoolExecutor(1) as process:  # a new one, for its peak memory
             rows.append({"grown": name, **process.submit(timed, scenario).result()})
-        print(name, file=sys.stderr)
+        print(
+            {k: v if isinstance(v, str) else round(v, 2) for k, v in rows[-1].items()},
+            file=sys.stderr,
+        )
     print(TextTable.of(pl.DataFrame(rows)).markdown())
 
 

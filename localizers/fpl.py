@@ -10,7 +10,7 @@ from ..sim.settings import AnyCase, Floats
 from .parts.cloud import exp_below_zero
 from .parts.fingerprint_database import Database, FingerprintLocalizer
 from .parts.lateration import Lateration
-from .parts.validation import node_folds
+from .parts.neighbours import nearest
 
 _FOLDS = 3
 _TEST_ROWS = 400  # per fold
@@ -34,7 +34,7 @@ class Fpl(FingerprintLocalizer):
         raw = columns.of(survey)
         folds = [
             (self.database(train), rng.permutation(np.flatnonzero(test))[:_TEST_ROWS])
-            for train, test in node_folds(survey, _FOLDS, rng)
+            for train, test in self.folds_of_survey(_FOLDS, rng)
         ]
         # Widths come from before the filter: how far unfiltered samples lie from a held-out map.
         misses = [self._misses(known, raw[rows], survey.xy[rows]) for known, rows in folds]
@@ -61,9 +61,7 @@ class Fpl(FingerprintLocalizer):
         return np.hstack([self.fused(values), values[:, np.bincount(anchor)[anchor] == 1]])
 
     def _misses(self, known: Database, values: Floats, xy: Floats) -> Floats:
-        from scipy.spatial import KDTree
-
-        return self._compared(values) - self._compared(known.values[KDTree(known.xy).query(xy)[1]])
+        return self._compared(values) - self._compared(known.values[nearest(known.xy, xy)[1][:, 0]])
 
     def _remember(self, known: Database) -> None:
         fingerprints = self._compared(self._trend.columns.filled(known.values)) / self._width

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from ..sim.data.recording import Site
 from ..sim.settings import Floats
+from .parts.fingerprint_database import VALIDATED_NODES
 from .parts.swarm import minimise
-from .parts.validation import node_folds
 from .rf_fpl import RfFpl
 
 _FEWEST_TREES, _SHALLOWEST = 10, 2
@@ -33,13 +33,15 @@ class PsoRfFpl(RfFpl):
     def learn(self, site: Site, rng: np.random.Generator) -> None:
         errors_m = self.held_out_errors_m(rng)
         trees, depth = self.search(lambda trees, depth: errors_m[trees - 1, depth - 1], rng)
+        # Each doubling of the nodes beyond those that were validated takes one more level.
+        depth += max(int(np.ceil(np.log2(len(self._survey.node_xy) / VALIDATED_NODES))), 0)
         self._forest = self.grow(self.training_set(rng), trees, depth, rng)
 
     def held_out_errors_m(self, rng: np.random.Generator) -> Floats:
         """For every (trees, depth), from one fit per fold."""
         survey, deepest = self._survey, self.max_depth or 200
         errors_m = np.zeros((self.n_estimators, deepest))
-        for train, test in node_folds(survey, self.folds, rng):
+        for train, test in self.folds_of_survey(self.folds, rng):
             forest = self.grow(self.training_set(rng, train), self.n_estimators, deepest, rng)
             held_out = survey.take(rng.permutation(np.flatnonzero(test))[:_TEST_ROWS])
             rows = self.with_fused(self._trend.columns.of(held_out))

@@ -35,7 +35,7 @@ class RfFpl(FingerprintLocalizer):
         """Silence reads as "too far" from an anchor that often is. Otherwise it stays a gap."""
         columns = self._trend.columns
         values = np.where(
-            (columns.nodes.count == 0).mean(axis=0) > 0.1, columns.filled(values), values
+            (columns.nodes.readings == 0).mean(axis=0) > 0.1, columns.filled(values), values
         )
         return np.hstack([values, self.fused(values)])
 

@@ -87,8 +87,9 @@ class Source(Generic[Model]):
     def _locate(self, block: Any, key: KeyPath, text: str) -> str:
         steps = []
         for part in key:  # list entries by their names, as --set takes them
-            in_list = isinstance(part, int) and isinstance(block, list) and part < len(block)
-            block = block[part] if in_list else block.get(part) if isinstance(block, dict) else None
+            in_list = isinstance(block, list)
+            within = dict(enumerate(block)) if in_list else block
+            block = within.get(part) if isinstance(within, dict) else None
             steps.append((in_list and title(block)) or str(part))
         path = ".".join(steps)
         changed = [change[0] for change in self.changes] + ["localizers"] * bool(self.chosen)

@@ -20,7 +20,7 @@ def thread_count() -> int:
 def in_threads(
     work: Callable[[Item], Answer], items: Sequence[Item], safe: bool = True
 ) -> Iterator[Answer]:
-    """`map`, in order. Work that is not known to be `safe`, such as a user's, stays on this thread."""
+    """`map`, in order. Work not known to be `safe`, such as a user's, stays on this thread."""
     if not safe or len(items) < 2 or thread_count() == 1:
         yield from map(work, items)
         return

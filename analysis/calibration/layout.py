@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from ...localizers.parts.wall_trend import WallTrend
 from ...sim.data.recording import Recording, TagRecord
@@ -88,7 +89,7 @@ def _ground(recording: Recording) -> Block:
     squares = shapely.buffer(
         shapely.points(survey.node_xy), max(survey.spacing_m / 2, 0.3), cap_style="square"
     )
-    area = shapely.union_all([*squares, *shapely.buffer(walks, 0.4, quad_segs=2)])
+    area = shapely.union_all([*np.asarray(squares), *shapely.buffer(walks, 0.4, quad_segs=2)])
     gap_m = survey.spacing_m
     while not isinstance(joined := _closed(area, gap_m), shapely.Polygon):
         gap_m *= 1.5
@@ -101,14 +102,14 @@ def _ground(recording: Recording) -> Block:
     return FloorSpec(outline=outline, holes=holes).model_dump(mode="json", exclude_defaults=True)
 
 
-def _closed(area: shapely.Geometry, gap_m: float) -> shapely.Geometry:
+def _closed(area: BaseGeometry, gap_m: float) -> BaseGeometry:
     closed = area.buffer(gap_m, join_style="mitre").buffer(-gap_m, join_style="mitre")
     return shapely.set_precision(
         closed.union(area).buffer(0.1, join_style="mitre").simplify(0.1), 0.01
     )
 
 
-def _line(xy: Floats) -> shapely.Geometry:
+def _line(xy: Floats) -> BaseGeometry:
     return (
         shapely.LineString(xy).simplify(0.1) if np.ptp(xy, axis=0).any() else shapely.Point(xy[0])
     )

@@ -148,7 +148,7 @@ def _growth(survey: Survey, path: Propagation) -> tuple[float, float]:
 def _range_noise(survey: Survey) -> tuple[float, float, float]:
     """The usual repeats' spread; and the share of wild ones, with their mean in spreads."""
     nodes = survey.by_node(survey.range_m)
-    count = nodes.count[survey.node]
+    count = nodes.readings[survey.node]
     repeated = (count > 1) & ~np.isnan(survey.range_m)
     if not repeated.any():
         return 0.3, 0.0, 10.0

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 from scipy.special import ndtr, ndtri
 
+from ...localizers.parts.neighbours import nearest
 from ...sim.data.recording import NodeStatistics, Survey
 from ...sim.settings import Floats, Ints
 
@@ -32,8 +32,8 @@ class Receiver(NamedTuple):
             z = np.clip((self.sensitivity_dbm - level) / width_db, -8, 8)
             lost_dbm = level - width_db * mills_ratio(z)
             weak = ndtr(z) / (ndtr(z) + self.dropout * ndtr(-z))
-            lost = (samples[:, None] - nodes.count) * weak
-            level = (nodes.count * nodes.mean + lost * lost_dbm) / (nodes.count + lost)
+            lost = (samples[:, None] - nodes.readings) * weak
+            level = (nodes.readings * nodes.mean + lost * lost_dbm) / (nodes.readings + lost)
         return level
 
     def deaf_below(self, samples: float) -> tuple[float, float]:
@@ -54,8 +54,8 @@ def fit_receiver(survey: Survey) -> Receiver:
         return Receiver(dropout=float(1 - survey.heard.mean()))
     step_db = next((s for s in (2.0, 1.0, 0.5) if np.mean(readings % s == 0) > 0.99), 0.0)
     receiver = Receiver(step_db, *_noise(survey, nodes, step_db), _dropout(survey, nodes))
-    heard = nodes.count > 0
-    mean, count = nodes.mean[heard], nodes.count[heard]
+    heard = nodes.readings > 0
+    mean, count = nodes.mean[heard], nodes.readings[heard]
     samples = np.broadcast_to(survey.samples[:, None], heard.shape)[heard]
 
     # Readings fade out if the weakest nodes lose more of them, or if some nodes hear nothing.
@@ -75,14 +75,14 @@ def fit_receiver(survey: Survey) -> Receiver:
 
 def _noise(survey: Survey, nodes: NodeStatistics, step_db: float) -> tuple[float, int]:
     """Between repeats where the signal is strong; and for how many scans it lasts."""
-    strong = (nodes.mean >= np.nanmedian(nodes.mean)) & (nodes.count > 1)
+    strong = (nodes.mean >= np.nanmedian(nodes.mean)) & (nodes.readings > 1)
     if not strong.any():
         return _USUAL_NOISE_DB, 1
-    variance = (nodes.variance * nodes.count)[strong].sum() / (nodes.count[strong] - 1).sum()
+    variance = (nodes.variance * nodes.readings)[strong].sum() / (nodes.readings[strong] - 1).sum()
     order = np.argsort(survey.node, kind="stable")
     node, changes = survey.node[order], np.diff(survey.rssi_dbm[order], axis=0)
     changes = changes[(node[1:] == node[:-1])[:, None] & strong[node[1:]] & ~np.isnan(changes)]
-    samples = float(nodes.count[strong].mean())
+    samples = float(nodes.readings[strong].mean())
     scans = (
         round(np.clip(2 * variance / np.mean(changes**2), 1, max(samples / 3, 1)))
         if changes.any()
@@ -94,9 +94,7 @@ def _noise(survey: Survey, nodes: NodeStatistics, step_db: float) -> tuple[float
 
 def _dropout(survey: Survey, nodes: NodeStatistics) -> float:
     """The share lost where the signal is strong, judged by the neighbours so as not to beg it."""
-    neighbours = np.arange(2, min(5, len(survey.node_xy)) + 1)
-    around = np.fmin.reduce(
-        nodes.mean[KDTree(survey.node_xy).query(survey.node_xy, neighbours)[1]], axis=1
-    )
+    neighbours = nearest(survey.node_xy, survey.node_xy, 5)[1][:, 1:]
+    around = np.fmin.reduce(nodes.mean[neighbours], axis=1)
     strong = around >= np.nanquantile(around, 0.75)
-    return float(1 - nodes.count[strong].sum() / (strong * survey.samples[:, None]).sum())
+    return float(1 - nodes.readings[strong].sum() / (strong * survey.samples[:, None]).sum())

@@ -32,7 +32,9 @@ def fit_scatter(
     from scipy.linalg import cho_factor, cho_solve
     from scipy.optimize import minimize
 
-    pieces = [piece for j in np.flatnonzero(kind) for piece in _pieces(site, survey, path, j)]
+    pieces = [
+        piece for j in np.flatnonzero(kind).tolist() for piece in _pieces(site, survey, path, j)
+    ]
     pieces = pieces[:: len(pieces) // _MOST_BLOCKS + 1]
     freedom = sum(len(design) - design.shape[1] for _, design, _ in pieces)
     if freedom < 10:

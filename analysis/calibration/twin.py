@@ -26,9 +26,9 @@ from .receiver import fit_receiver
 _FEWEST_NODES = 4
 _COMMENTS = {
     "told": "Localizers know only what the recording told them.",
-    "radio.sensitivity_dbm": "Weaker readings are lost. If the survey lost none so, this is only a bound.",
+    "radio.sensitivity_dbm": "Weaker readings are lost. If the survey lost none, it is a bound.",
     "radio.path_loss": "The median. Each anchor has its own power and exponent below.",
-    "radio.shadowing": "The correlation is poorly determined by a small survey, and decides what density buys.",
+    "radio.shadowing": "The correlation decides what density buys. A small survey fixes it poorly.",
     "radio.multipath": "The scatter that changes within centimetres.",
     "radio.noise_db": "Between samples at one node.",
     "anchors": "Positions that the recording lacks are estimated, and are often metres off.",
@@ -47,10 +47,11 @@ class Twin:
     @property
     def answer(self) -> str:
         radio, words = self.scenario.radio, []
+        shadowing = radio.shadowing
         if "rssi" in self.measured.survey.inputs:
             words += [
                 f"exponent {radio.path_loss.exponent:g}",
-                f"shadowing {radio.shadowing.sigma_db:g} dB over {radio.shadowing.correlation_m:g} m",
+                f"shadowing {shadowing.sigma_db:g} dB over {shadowing.correlation_m:g} m",
                 f"Rician K {radio.multipath.k_db:g} dB"
                 if radio.multipath.model == "rician"
                 else "no multipath",
@@ -58,9 +59,10 @@ class Twin:
                 f"sensitivity {radio.sensitivity_dbm:g} dBm",
             ]
         words.append(f"dropout {radio.dropout.probability:.1%}")
-        if radio.ranging:
+        if ranging := radio.ranging:
+            growth = f" plus {ranging.sigma_per_m:.1%}" if ranging.sigma_per_m else ""
             words.append(
-                f"range error {radio.ranging.sigma_m:g} m by place and {radio.ranging.noise_m:g} m per reading"
+                f"range error {ranging.sigma_m:g} m{growth} by place and {ranging.noise_m:g} m of noise"
             )
         return f"The twin has {', '.join(words)}."
 

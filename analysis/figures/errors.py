@@ -78,9 +78,9 @@ def plot_error_map(result: Result, localizer: str, ax: Axes | None = None) -> Ax
     low, size = xy.min(axis=0), np.ptp(xy, axis=0) + 0.01
     cell_m = max(size.max() / 30, 0.5)
     edges = [low[axis] + cell_m * np.arange(size[axis] // cell_m + 2) for axis in (0, 1)]
-    visits = np.histogram2d(*recording.true_xy.T, edges)[0]
-    total_m = np.histogram2d(*recording.true_xy.T, edges, weights=score.error_m)[0]
-    worst_m = np.median([np.quantile(other.error_m, 0.95) for other in result.scores])
+    visits = np.histogramdd(recording.true_xy, edges)[0]
+    total_m = np.histogramdd(recording.true_xy, edges, weights=score.error_m)[0]
+    worst_m = float(np.median([np.quantile(other.error_m, 0.95) for other in result.scores]))
     mean_m = total_m / np.where(visits, visits, np.nan)
     mesh = ax.pcolormesh(*edges, mean_m.T, cmap="YlOrRd", vmin=0, vmax=worst_m, rasterized=True)
     ax.use_sticky_edges = False

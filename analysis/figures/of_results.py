@@ -21,7 +21,7 @@ def scenario_sheets(scenario: Scenario) -> list[Sheet]:
     return [
         Sheet(
             "plan",
-            "The floor, with its anchors (triangles) and reference nodes (dots). Axes are in metres.",
+            "The floor, its anchors (triangles) and reference nodes (dots). Axes are in metres.",
             [partial(plot_plan, scenario)],
             aspect,
         ),

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from ...sim.errors import InputError
-from ...sim.plan.floor import Floor, ends_of
+from ...sim.plan.floor import Floor, lines_of
 from ...sim.settings import Floats, Ints
 from ...sim.spread import spread_order
 from ...sim.survey import grid_over
@@ -50,7 +50,7 @@ class Mounts:
 def _beside_walls(floor: Floor) -> Floats:
     """On a wall means just off it, on one side: the wall then stands between it and the other."""
     lines = [
-        *shapely.linestrings(ends_of(floor.faces(frozenset()))),
+        *lines_of(floor.faces(frozenset())),
         *shapely.get_rings(floor.outline),
     ]
     step_m = max(shapely.length(lines).sum() / (2 * _MOUNTS), 0.25)

@@ -117,7 +117,7 @@ def _doubts(brief: Brief, most: int, target: dict[str, float]) -> list[str]:
         layout, confirmation, _ = _fewest(trials, most, target, {})
         needed = len(layout) if meets(confirmation, target) else f"over {most}"
         notes.append(
-            f"With a {outlook} one ({ranging['sigma_m']:g} m by place, {ranging['wall_bias_m']:g} m "
-            f"per wall), the target takes {needed} anchors."
+            f"With a {outlook} one ({ranging['sigma_m']:g} m by place, "
+            f"{ranging['wall_bias_m']:g} m per wall), the target takes {needed} anchors."
         )
     return notes

@@ -57,8 +57,9 @@ class Placement:
     def answer(self) -> str:
         row, metric = _placed_row(self.confirmation), self.confirmation.spec.metric
         words = (
-            f"With {row['anchors']} anchors, {row['localizer']} has {HEADINGS[metric]} {row[metric]:.2f} m "
-            f"(up to {row[f'{metric}_high']:.2f}) over the floor, after a survey of {row['survey_hours']:.1f} hours."
+            f"With {row['anchors']} anchors, {row['localizer']} has {HEADINGS[metric]} "
+            f"{row[metric]:.2f} m (up to {row[f'{metric}_high']:.2f}) over the floor, "
+            f"after a survey of {row['survey_hours']:.1f} hours."
         )
         wanted = " and ".join(f"{name} ≤ {limit:g}" for name, limit in self.target.items())
         if self.target and self.met:

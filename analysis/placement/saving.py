@@ -26,7 +26,7 @@ def write_placement(placement: Placement, path: Path, figures: FigureFormat) -> 
         path.stem, "The anchors as placed, and the bound on one scan's error.", panels, aspect
     )
     save_sheets([sheet], path.parent, figures)
-    unseen = f"Errors in metres, from seeds {seeds.min()} to {seeds.max()}, which the search did not see."
+    unseen = f"Errors in metres, on seeds {seeds.min()} to {seeds.max()}, unseen by the search."
     sections = [
         Section("Layouts", [unseen, *placement.notes], TextTable.of(placement.layouts)),
         Section("Where to mount", table=TextTable.of(placement.anchors), sheets=[sheet]),

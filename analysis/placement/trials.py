@@ -122,7 +122,7 @@ class Trials:
         ]
 
     def _roaming_tags(self) -> list[dict[str, Any]]:
-        """The scenario's tags, anywhere on the floor; and more of them, unless they share the air."""
+        """The scenario's tags, anywhere on the floor; more of them, unless they share the air."""
         scenario, tags = self.brief.scenario, []
         contended = any(radio.access.model == "lora" for radio in scenario.radios)
         worth = sum(

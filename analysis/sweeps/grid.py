@@ -72,8 +72,9 @@ class Grid:
         check_limit(count * spec.seeds, MAX_RUNS, "runs", "Use fewer seeds or cells.")
         axes = [list(zip(values, shown(values), strict=True)) for values in spec.vary.values()]
         self.cells: list[Cell] = []
-        for case, *pairs in steps(product(spec.cases or [None], *axes), "checking cells", count):
-            values = {} if case is None else {"case": case}
+        combinations = ((case, pairs) for case in spec.cases or [""] for pairs in product(*axes))
+        for case, pairs in steps(combinations, "checking cells", count):
+            values = {"case": case} if case else {}
             values |= {path: text for path, (_, text) in zip(spec.vary, pairs, strict=True)}
             changes = {path: value for path, (value, _) in zip(spec.vary, pairs, strict=True)}
             variant = source.set(spec.cases.get(case, {}), by_user=False).set(changes, by_user)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic import ValidationError
 
@@ -13,6 +13,7 @@ from ...scenarios.files import find
 from ...scenarios.loading import ScenarioLike, open_replay, open_scenario
 from ...scenarios.problems import problems
 from ...scenarios.scenario import Scenario
+from ...scenarios.source import Source
 from ...scenarios.sweep_spec import SweepSpec
 from ...scenarios.yaml_file import dump
 from ...sim.data.output import Output
@@ -59,7 +60,7 @@ def sweep(
         source = open_scenario(subject, allow_code)
     else:
         source = open_replay(recording, allow_code)
-    source = varied(source, seed, overrides, localizers, features)
+    source = varied(cast(Source[Any], source), seed, overrides, localizers, features)
     base = source.build()
     written = base.sweep if isinstance(base, Scenario) else SweepSpec(seeds=_RECORDING_SEEDS)
     vary = vary and {

@@ -75,7 +75,7 @@ def walk(
         weight[p] *= chance / tried if cloud[p, STOOD] else (1 - chance) / (1 - tried)
         if cloud[p, STOOD]:
             continue
-        x, y, here = cloud[p, X], cloud[p, Y], np.int32(cell[p])
+        x, y, here = cloud[p, X], cloud[p, Y], int(cell[p])
         pace = (
             cloud[p, PACE]
             + 0.5 * settling * (1 - cloud[p, PACE])

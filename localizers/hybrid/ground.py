@@ -10,6 +10,7 @@ from ...sim.plan.crossings import Grid, crossed, scratch_for
 from ...sim.plan.floor import Floor, barriers_of, lines_of
 from ...sim.settings import Floats, Ints
 from ..parts.cloud import cell_at, systematic
+from ..parts.neighbours import nearest
 from ..parts.region import Lattice, Region
 
 AIMS = 32
@@ -30,19 +31,13 @@ class Ground(NamedTuple):
 
 def survey_ground(region: Region, floor: Floor | None, rng: np.random.Generator) -> Ground:
     """Every door counts as open, since a localizer is not told when one is."""
-    from scipy.spatial import KDTree
-
     faces = floor.faces(frozenset()) if floor else []
     clearance_m, corners = np.full(len(region.xy), np.inf), _corners(floor)
     if faces:
         tree, centres = shapely.STRtree(lines_of(faces)), shapely.points(region.xy)
         clearance_m = tree.query_nearest(centres, return_distance=True, all_matches=False)[1]
-    near = np.zeros((len(region.xy), 0), int)
-    if len(corners):
-        near = KDTree(corners).query(region.xy, np.arange(min(_NEAR_CORNERS, len(corners))) + 1)[1]
-    aims = _aims(
-        region.lattice, region.xy, barriers_of(faces).grid, corners, np.ascontiguousarray(near), rng
-    )
+    near = nearest(corners, region.xy, _NEAR_CORNERS)[1]
+    aims = _aims(region.lattice, region.xy, barriers_of(faces).grid, corners, near, rng)
     return Ground(region.lattice, region.xy, clearance_m.astype(np.float32), aims)
 
 
@@ -50,7 +45,9 @@ def _corners(floor: Floor | None) -> Floats:
     """The points at which a shortest way bends: the walkable area's reflex vertices."""
     corners = [np.zeros((0, 2))]
     if floor:
-        area = shapely.orient_polygons(floor.walkable(_ROUNDED_AT_M, frozenset()).simplify(0.05))
+        area = shapely.orient_polygons(
+            shapely.simplify(floor.walkable(_ROUNDED_AT_M, frozenset()), 0.05)
+        )
         for ring in shapely.get_rings(shapely.get_parts(area)):
             xy = shapely.get_coordinates(ring)[:-1]
             into, onward = xy - np.roll(xy, 1, axis=0), np.roll(xy, -1, axis=0) - xy

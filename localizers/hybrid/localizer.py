@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ...sim.data.recording import Scans, Site, Survey
 from ...sim.settings import Floats, Spread
+from ..parts.neighbours import nearest
 from ..parts.region import Region
 from ..parts.trend import Trend
 from ..protocol import Method, Track
@@ -139,9 +140,7 @@ class HybridSmoother(HybridPF):
 
 def _log_prior(site: Site, survey: Survey, cells: Floats) -> Floats:
     """Tags are not inside obstacles. Without a plan, they are likelier where the survey went."""
-    from scipy.spatial import KDTree
-
     if site.floor:
         return np.where(site.floor.is_free(cells, 0.01), 0.0, -5.0)
-    beyond = KDTree(survey.node_xy).query(cells)[0] / survey.spacing_m - 0.7
+    beyond = nearest(survey.node_xy, cells)[0][:, 0] / survey.spacing_m - 0.7
     return -5 * np.clip(beyond, 0, 1.5) ** 2

@@ -8,6 +8,7 @@ from ...sim.data.recording import Site, Survey
 from ...sim.settings import Bools, Floats
 from ..parts.fingerprints import Columns
 from ..parts.gaussian_process import marginal_likelihood, predict
+from ..parts.neighbours import nearest
 from ..parts.trend import Trend, fit_trend
 from ..parts.wall_trend import fit_walls
 
@@ -64,12 +65,14 @@ def fit_radio_map(
     smooth = np.maximum(np.quantile(variance, 0.1, axis=0) - nugget, 0.02 * nugget)
     # With one sample per node the noise hides in the nugget.
     noise = np.where(
-        columns.nodes.count.max(axis=0) > 1, columns.nodes.repeat_variance, 0.3 * nugget
+        columns.nodes.readings.max(axis=0) > 1, columns.nodes.repeat_variance, 0.3 * nugget
     )
     noise = np.maximum(noise, 0.02 * nugget)
-    tables = (np.array(table.T, np.float32, order="C") for table in (mean, variance, reach))
+    mean, variance, reach = (np.array(t.T, np.float32, order="C") for t in (mean, variance, reach))
     length_m = np.minimum(length_m, 2 * survey.spacing_m)
-    return RadioMap(*tables, fades_out, ~columns.is_range, noise, nugget, smooth, length_m), trend
+    return RadioMap(
+        mean, variance, reach, fades_out, ~columns.is_range, noise, nugget, smooth, length_m
+    ), trend
 
 
 def _growth(expected_m: Floats, residuals_m: Floats, at_m: Floats) -> Floats:
@@ -84,10 +87,11 @@ def _growth(expected_m: Floats, residuals_m: Floats, at_m: Floats) -> Floats:
 
 def _reach(survey: Survey, columns: Columns, cells: Floats) -> Floats:
     """The share of samples that heard each column, at the nodes around each cell."""
-    from scipy.spatial import KDTree
-
-    share = (columns.nodes.count / survey.samples[:, None]).astype(np.float32)
-    apart_m, near = KDTree(survey.node_xy).query(cells, np.arange(min(_NEAR_NODES, len(share))) + 1)
+    share = (columns.nodes.readings / survey.samples[:, None]).astype(np.float32)
+    apart_m, near = nearest(survey.node_xy, cells, _NEAR_NODES)
     weight = 1 / (apart_m + survey.spacing_m) ** 2
     weight = (weight / weight.sum(axis=1, keepdims=True)).astype(np.float32)
-    return sum(weight[:, k, None] * share[near[:, k]] for k in range(near.shape[1])) + np.float32(0)
+    reach = np.zeros((len(cells), share.shape[1]), np.float32)
+    for nodes, weights in zip(near.T, weight.T, strict=True):
+        reach += weights[:, None] * share[nodes]
+    return reach

@@ -29,7 +29,7 @@ def follow(
     lag: int,
     rng: np.random.Generator,
 ) -> Floats:
-    """Rows of x, y and the 95 % radius. Each uses at least `lag` later scans, where there are any."""
+    """Rows of x, y and the 95 % radius. Each uses `lag` later scans or more, if there are any."""
     found, columns, centres = np.full((len(scans), 3), np.nan), scans.shape[1], ground.centres
     # The last clouds and their parents, in a ring.
     ring = 2 * lag + 2
@@ -129,9 +129,7 @@ def follow(
 
         if heard and (not started or doubt > LOST or speed_mps * (t_s[t] - heard_s) > _FORGOTTEN_M):
             if started:  # what went before is settled from the cloud before
-                _settle(
-                    clouds, parents, np.bincount(parent, weight, count), t - 1, settled, t, found
-                )
+                _settle(clouds, parents, _handed_back(parent, weight), t - 1, settled, t, found)
             places = anywhere(every_cell, 0.0)
             gain_variance = score(radio, trust, alone, places, trust.gain_db2, work, fit)
             scatter(fit[: len(centres)], centres, ground.lattice.cell_m, cloud, placed, weight, rng)
@@ -163,4 +161,12 @@ def _settle(
         if t < until:
             estimate(clouds[t % len(clouds)], weight, found[t])
         if t > first:
-            weight = np.bincount(parents[t % len(clouds)], weight, len(weight))
+            weight = _handed_back(parents[t % len(clouds)], weight)
+
+
+@kernel
+def _handed_back(parent: np.ndarray, weight: Floats) -> Floats:
+    total = np.zeros(len(weight))
+    for p in range(len(weight)):
+        total[parent[p]] += weight[p]
+    return total

@@ -14,7 +14,7 @@ LOST = 10.0
 
 @inner_kernel
 def doubt_after(doubt: float, advantage: float) -> float:
-    """Adds the log-likelihood by which elsewhere beat the cloud; capped, as one scan may be wild."""
+    """Adds the log-likelihood by which elsewhere beat the cloud. Capped: one scan may be wild."""
     return max(doubt + min(advantage, 0.4 * LOST), 0.0)
 
 

@@ -12,10 +12,13 @@ from ...sim.threads import in_threads
 from ..protocol import Inputs, Method, Track
 from .fingerprints import Columns
 from .kriging import krige
+from .neighbours import nearest
 from .region import Region
 from .smoothing import gaussian_filter, trimmed_mean
 from .trend import Trend, fit_trend
+from .validation import node_folds
 
+VALIDATED_NODES = 400
 _MOST_CELLS = 100_000
 
 
@@ -80,18 +83,25 @@ class FingerprintLocalizer(Method):
         xy[heard] = self.locate(values[heard], scans.height_m)
         return Track(xy)
 
+    def folds_of_survey(self, count: int, rng: np.random.Generator) -> list[tuple[Bools, Bools]]:
+        """Row masks (train, test). A large survey is validated on a block in its middle."""
+        survey = self._survey
+        middle = np.median(survey.node_xy, axis=0, keepdims=True)
+        block = np.isin(survey.node, nearest(survey.node_xy, middle, VALIDATED_NODES)[1])
+        folds = [(train & block, test & block) for train, test in node_folds(survey, count, rng)]
+        return [fold for fold in folds if fold[1].any()]
+
     def database(self, rows: Bools | None = None) -> Database:
         """From these rows' nodes alone, so that nothing held out leaks in through the kriging."""
-        from scipy.spatial import KDTree
-
         survey, region = self._survey, self._region
         nodes = np.unique(survey.node if rows is None else survey.node[rows])
         node_xy, means = survey.node_xy[nodes], self._node_means[nodes]
-        cells = region.xy[
-            self._walkable & ~np.isin(np.arange(len(region.xy)), region.cell_of(node_xy))
-        ]
+        unsurveyed = ~np.isin(np.arange(len(region.xy)), region.cell_of(node_xy))
+        cells = region.xy[self._walkable & unsurveyed]
+        if rows is not None and len(survey.node_xy) > VALIDATED_NODES:  # only the validated block
+            cells = cells[nearest(node_xy, cells, within_m=2 * survey.spacing_m)[0][:, 0] < np.inf]
         # An anchor is out of reach in a cell if it is at the nearest node.
-        in_reach = ~np.isnan(means[KDTree(node_xy).query(cells)[1]])
+        in_reach = ~np.isnan(means[nearest(node_xy, cells)[1][:, 0]])
         kriged, noise = np.full(in_reach.shape, np.nan), self._trend.columns.nodes.repeat_variance
 
         def fill(j: int) -> None:

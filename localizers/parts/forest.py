@@ -12,6 +12,8 @@ from ...sim.jit import inner_kernel, kernel
 from ...sim.settings import Bools, Floats, Ints
 from ...sim.threads import thread_count
 
+_ROWS_PER_TREE = 10_000  # of more rows than this, a tree draws only a part
+
 
 class Forest(NamedTuple):
     """All trees' nodes, end to end. A leaf's children are negative."""
@@ -28,9 +30,9 @@ class Forest(NamedTuple):
         from sklearn.ensemble import RandomForestRegressor
 
         centre = xy.mean(axis=0)
-        model = RandomForestRegressor(
-            trees, max_depth=depth, max_features="sqrt", random_state=seed, n_jobs=thread_count()
-        )
+        drawn = None if len(rows) <= _ROWS_PER_TREE else max(_ROWS_PER_TREE, len(rows) // 5)
+        options = {"max_depth": depth, "max_features": "sqrt", "max_samples": drawn}
+        model = RandomForestRegressor(trees, random_state=seed, n_jobs=thread_count(), **options)
         grown = [tree.tree_ for tree in model.fit(rows, (xy - centre).round(4)).estimators_]
         root = np.cumsum([0, *(tree.node_count for tree in grown[:-1])])
         children = [np.column_stack([tree.children_left, tree.children_right]) for tree in grown]

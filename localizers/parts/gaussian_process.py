@@ -7,13 +7,15 @@ import numpy as np
 
 from ...sim.settings import Floats, Ints
 from ...sim.threads import in_threads
-from .tiles import EXACT_NODES, blocks, tiles
+from .neighbours import nearest
+from .tiles import blocks, tiles
 
 LENGTHS_M = (1.0, 2.0, 4.0, 8.0, 16.0)
 NUGGET_SHARES = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97])
 _CAUTION = 5.0  # the trend has been fitted to the same nodes, so their evidence is discounted
 _BLOCK_NODES = 170
 _BLOCKS = 4
+_TILE_NODES = 24
 _FORGOTTEN_LENGTHS = 5
 
 
@@ -76,13 +78,11 @@ def marginal_likelihood(nodes: Floats, values: Floats, usual_variance: Floats) -
     return Evidence(-0.5 * (count * np.log(squares / count) + log_det), squares / count)
 
 
-def predict(
-    nodes: Floats, values: Floats, kernel: Kernel, points: Floats, exact_nodes: int = EXACT_NODES
-) -> tuple[Floats, Floats]:
+def predict(nodes: Floats, values: Floats, kernel: Kernel, points: Floats) -> tuple[Floats, Floats]:
     """Mean and variance (nugget included) of each column at each point."""
-    from scipy.linalg.lapack import dtrtri
-    from scipy.spatial import KDTree
+    from scipy.linalg import get_lapack_funcs
 
+    (invert_triangle,) = get_lapack_funcs(["trtri"])  # pyright: ignore[reportGeneralTypeIssues]
     mean = np.zeros((len(points), values.shape[1]), np.float32)
     variance = np.tile(kernel.variance.astype(np.float32), (len(points), 1))
 
@@ -100,7 +100,7 @@ def predict(
         for length_m, share in set(settings):
             alike = columns[[setting == (length_m, share) for setting in settings]]
             covariance = (1 - share) * np.exp(-among_m / length_m) + share * np.eye(len(rows))
-            whiten = dtrtri(np.linalg.cholesky(covariance), lower=True)[0]
+            whiten = invert_triangle(np.linalg.cholesky(covariance), lower=True)[0]
             reach = ((1 - share) * whiten).astype(np.float32) @ np.exp(across_m / -length_m)
             weights = (whiten @ values[np.ix_(rows, alike)]).astype(np.float32)
             mean[inside[:, None], alike] = reach.T @ weights
@@ -110,10 +110,8 @@ def predict(
     for heard, columns in _by_pattern(values):
         # Far from every node that heard it, the field is what it was before the survey.
         horizon_m = _FORGOTTEN_LENGTHS * kernel.length_m[columns].max()
-        reached = np.flatnonzero(
-            KDTree(nodes[heard]).query(points, distance_upper_bound=horizon_m)[0] < np.inf
-        )
-        pieces = tiles(nodes[heard], points[reached], exact_nodes)
+        reached = np.flatnonzero(nearest(nodes[heard], points, within_m=horizon_m)[0] < np.inf)
+        pieces = tiles(nodes[heard], points[reached], _TILE_NODES)
         list(in_threads(fill, [(heard[near], reached[inside], columns) for near, inside in pieces]))
     return mean, variance
 

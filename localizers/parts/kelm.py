@@ -29,7 +29,7 @@ class Kelm:
         ridge = self._kernel(self._landmarks * self._width + self._origin) / self._regularization
         gram = ridge + sum(own for own, _ in sums)
         gram[np.diag_indices_from(gram)] += 1e-10 * np.trace(gram) / len(gram) + 1e-9
-        moment = sum(own for _, own in sums)
+        moment = np.sum([own for _, own in sums], axis=0)
         residuals = targets.copy()
         for fold, (own_gram, own_moment) in zip(folds, sums, strict=True):
             if test_masks:

@@ -5,6 +5,7 @@ import numpy as np
 from ...sim.settings import Floats
 from .tiles import tiles
 
+_TILE_NODES = 80  # large, since each call to PyKrige has a fixed cost
 _VARIOGRAM_NODES = 400
 _RANGES = np.geomspace(0.03, 2, 12)  # in units of the longest lag
 
@@ -19,7 +20,7 @@ def krige(nodes: Floats, values: Floats, points: Floats, repeat_variance: float)
         return np.full(len(points), values.mean() if len(values) else np.nan)
     nodes, points = (nodes - nodes[0]).round(6), (points - nodes[0]).round(6)
     variogram, kriged = _variogram(nodes, values, repeat_variance), np.empty(len(points))
-    for near, inside in tiles(nodes, points):
+    for near, inside in tiles(nodes, points, _TILE_NODES):
         x, y = nodes[near].T
         model = OrdinaryKriging(
             x, y, values[near], "gaussian", variogram, nlags=1, exact_values=False

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...sim.data.recording import Site, Survey
 from ...sim.settings import Floats, Ints
+from .neighbours import nearest
 
 _FEWEST_ALLOWED = 20_000
 _CELLS_PER_NODE = 8
@@ -23,11 +24,9 @@ class Lattice(NamedTuple):
 
 
 class Region:
-    """Cells grow beyond `cell_m` if there would be more than `most_cells`, or than the survey can use."""
+    """Cells grow beyond `cell_m` if they would be over `most_cells`, or too many for the survey."""
 
     def __init__(self, site: Site, survey: Survey, cell_m: float, most_cells: int = 0) -> None:
-        from scipy.spatial import KDTree
-
         most_cells = most_cells or max(_FEWEST_ALLOWED, _CELLS_PER_NODE * len(survey.node_xy))
         most_cells = min(most_cells, _MOST_TABLE_ENTRIES // len(site.anchors))
         nodes, reach_m = survey.node_xy, max(1.0, 0.75 * survey.spacing_m)
@@ -46,7 +45,7 @@ class Region:
         if site.floor:
             inside = site.floor.covers(centres)
         else:
-            inside = KDTree(nodes).query(centres, distance_upper_bound=reach_m + 1e-4)[0] < np.inf
+            inside = nearest(nodes, centres, within_m=reach_m + 1e-4)[0][:, 0] < np.inf
         if not inside.any():
             raise ValueError(f"the floor is too narrow for cells of {cell_m} m")
         self.xy = centres[inside]

@@ -24,7 +24,9 @@ def minimise(
     with _contained(int(rng.integers(2**32))):
         from pyswarms.single import GlobalBestPSO
 
-        swarm = GlobalBestPSO(*start.shape, _CLERC, bounds, bh_strategy="nearest", init_pos=start)
+        swarm = GlobalBestPSO(
+            len(start), len(bounds[0]), _CLERC, bounds, bh_strategy="nearest", init_pos=start
+        )
         return swarm.optimize(cost, iterations, verbose=False)[1]
 
 

@@ -5,33 +5,29 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...sim.settings import Floats, Ints
+from .neighbours import nearest
 
 EXACT_NODES = 200
-_TILE_NODES = 24
-_NEIGHBOURS = 80
+_MARGIN_NODES = 2.0  # how many rows of nodes round a tile are taken with it
 _TILE_POINTS = 4096
 
 
-def tiles(
-    nodes: Floats, points: Floats, exact_nodes: int = EXACT_NODES
-) -> Iterator[tuple[Ints, Ints]]:
+def tiles(nodes: Floats, points: Floats, tile_nodes: int) -> Iterator[tuple[Ints, Ints]]:
     """Pairs of (nodes, points): each point once, with the nodes that matter to it."""
-    from scipy.spatial import KDTree
-
-    if len(nodes) <= exact_nodes:
+    if len(nodes) <= EXACT_NODES:
         for first in range(0, len(points), _TILE_POINTS):
             yield np.arange(len(nodes)), np.arange(first, min(first + _TILE_POINTS, len(points)))
         return
-    tree, groups = KDTree(nodes), blocks(nodes, _TILE_NODES)
-    group_of_node = np.empty(len(nodes), int)
+    groups, group_of_node = blocks(nodes, tile_nodes), np.empty(len(nodes), int)
     for number, group in enumerate(groups):
         group_of_node[group] = number
-    group_of_point = group_of_node[tree.query(points)[1]]
+    group_of_point = group_of_node[nearest(nodes, points)[1][:, 0]]
     order = np.argsort(group_of_point, kind="stable")
     members = np.split(order, np.searchsorted(group_of_point[order], np.arange(1, len(groups))))
-    for group, inside in zip(groups, members, strict=True):
+    middles = np.array([nodes[group].mean(axis=0) for group in groups])
+    around = nearest(nodes, middles, round((np.sqrt(tile_nodes) + 2 * _MARGIN_NODES) ** 2))[1]
+    for group, near, inside in zip(groups, around, members, strict=True):
         if len(inside):
-            near = tree.query(nodes[group].mean(axis=0), min(_NEIGHBOURS, len(nodes)))[1]
             yield np.union1d(group, near), inside
 
 

@@ -52,7 +52,9 @@ def regressor(distance_m: Floats, is_range: np.ndarray | bool) -> Floats:
 def fit_trend(site: Site, survey: Survey, columns: Columns) -> Trend:
     xy, height_m = locate_anchors(site, survey, columns)
     known = [_Known.of(survey, columns, j) for j in range(len(columns.anchor))]
-    places = [(xy[anchor, None], height_m[anchor] - survey.height_m) for anchor in columns.anchor]
+    places = [
+        (xy[anchor, None], float(height_m[anchor]) - survey.height_m) for anchor in columns.anchor
+    ]
     lines = np.hstack([column.line(*place) for column, place in zip(known, places, strict=True)])
     # Shadowing tilts each anchor's own slope, so the second fit leans on the site's.
     own_slopes = lines[1, ~columns.is_range]
@@ -61,7 +63,7 @@ def fit_trend(site: Site, survey: Survey, columns: Columns) -> Trend:
     intercept, slope, scatter = lines
     variance = scatter + columns.nodes.repeat_variance
     # A line through a handful of nodes says nothing about other places.
-    variance[(columns.nodes.count > 0).sum(axis=0) < min(5, len(survey.node_xy) / 2)] *= 100
+    variance[(columns.nodes.readings > 0).sum(axis=0) < min(5, len(survey.node_xy) / 2)] *= 100
     return Trend(columns, xy[columns.anchor], height_m[columns.anchor], intercept, slope, variance)
 
 
@@ -72,7 +74,7 @@ def locate_anchors(site: Site, survey: Survey, columns: Columns) -> tuple[Floats
     height_m = np.where(np.isnan(site.anchor_height_m), guess_m, site.anchor_height_m)
     for anchor in np.intersect1d(np.flatnonzero(unknown), columns.anchor):
         j = np.flatnonzero(columns.anchor == anchor)[-1]  # its ranges, if it has any
-        xy[anchor] = _Known.of(survey, columns, j).source(height_m[anchor] - survey.height_m)
+        xy[anchor] = _Known.of(survey, columns, j).source(float(height_m[anchor]) - survey.height_m)
     return xy, height_m
 
 
@@ -85,7 +87,7 @@ class _Known(NamedTuple):
 
     @classmethod
     def of(cls, survey: Survey, columns: Columns, j: int) -> "_Known":
-        heard = columns.nodes.count[:, j] > 0
+        heard = columns.nodes.readings[:, j] > 0
         return cls(survey.node_xy[heard], columns.nodes.mean[heard, j], columns.is_range[j])
 
     def source(self, rise_m: float) -> Floats:

@@ -89,7 +89,7 @@ def _binned(packets: Rows, anchor: pl.Series, scan_s: float, path: Path) -> Rows
         anchor=anchor, tag=pl.lit("") if packets.tag is None else packets.tag
     )
     for kind, columns in packets.readings.items():
-        frame = frame.with_columns(pl.Series(kind, *columns.values()))
+        frame = frame.with_columns(pl.Series(kind, next(iter(columns.values()))))
     # Receivers' clocks differ a little. But one packet far behind both neighbours is a glitch.
     t = pl.col("t")
     glitch = (t < t.shift(1) - scan_s) & (t.shift(-1) > t.shift(1) - scan_s)

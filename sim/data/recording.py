@@ -99,15 +99,15 @@ class Scans(Readings):
 class NodeStatistics(NamedTuple):
     """Per node and column, over the samples that hold a reading."""
 
-    count: Floats
+    readings: Floats
     mean: Floats
     variance: Floats
 
     @property
     def repeat_variance(self) -> Floats:
         """Per column, between samples of one node."""
-        freedom = np.maximum(self.count - 1, 0).sum(axis=0)
-        return np.nansum(self.variance * self.count, axis=0) / np.maximum(freedom, 1)
+        freedom = np.maximum(self.readings - 1, 0).sum(axis=0)
+        return np.nansum(self.variance * self.readings, axis=0) / np.maximum(freedom, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +134,7 @@ class Survey(Readings):
     @cached_property
     def spacing_m(self) -> float:
         """The median distance from a node to its nearest neighbour."""
-        nodes = shapely.points(self.node_xy)
+        nodes = np.asarray(shapely.points(self.node_xy))
         some = nodes[:: len(nodes) // 2000 + 1]
         apart_m = shapely.STRtree(nodes).query_nearest(
             some, return_distance=True, exclusive=True, all_matches=False

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from shapely import Geometry, Polygon
+from shapely import Polygon
+from shapely.geometry.base import BaseGeometry
 
 from ..errors import InputError, KeyPath, check_limit
 from ..settings import Bools, Floats, Ints, Point
@@ -52,7 +53,9 @@ class Floor:
         closed = self.closed_doors if closed_doors is None else closed_doors
         return [face for face in self._faces if face.door < 0 or face.door in closed]
 
-    def walkable(self, clearance_m: float, closed_doors: frozenset[int] | None = None) -> Geometry:
+    def walkable(
+        self, clearance_m: float, closed_doors: frozenset[int] | None = None
+    ) -> BaseGeometry:
         """Where one can stand at least `clearance_m` from everything."""
         walls = [face for face in self.faces(closed_doors) if face.obstacle < 0]
         solids = np.array([*lines_of(walls), *self.obstacles], dtype=object)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from ..errors import InputError
 from ..jit import kernel
@@ -105,13 +106,13 @@ class Walkways:
         return near[lengths_m.argmin()], targets[lengths_m.argmin()]
 
 
-def _boundary_ends(area: shapely.Geometry) -> Floats:
+def _boundary_ends(area: BaseGeometry) -> Floats:
     rings = shapely.get_rings(shapely.get_parts(area))
     xy, ring = shapely.get_coordinates(rings, return_index=True)
     return np.stack([xy[:-1], xy[1:]], axis=1)[ring[:-1] == ring[1:]]
 
 
-def _triangulate(area: shapely.Geometry) -> np.ndarray:
+def _triangulate(area: BaseGeometry) -> np.ndarray:
     """Tile by tile, since one polygon with thousands of holes takes quadratic time."""
     left, bottom, right, top = np.add(area.bounds, [-1, -1, 1, 1])
     step_m = max(_TILE_M, (right - left) / 100, (top - bottom) / 100)

@@ -1,0 +1,129 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from floorwave.analysis import calibrate, evaluate, run, simulate, sweep
+
+HALL = {
+    "floor": {
+        "outline": [[0, 0], [30, 0], [30, 20], [0, 20]],
+        "walls": [
+            {"points": [[10, 0], [10, 20]], "loss_db": 10},
+            {"points": [[20, 0], [20, 20]], "material": "brick"},
+        ],
+    },
+    "anchors": [
+        {"name": f"a{x}-{y}", "at": [x, y], "height_m": 3} for x in (3, 14, 27) for y in (3, 10, 17)
+    ],
+    "radio": {
+        "path_loss": {"exponent": 2.6},
+        "shadowing": {"sigma_db": 3, "correlation_m": 2},
+        "multipath": {"k_db": 9},
+        "noise_db": 1.5,
+        "dropout": {"probability": 0.15},
+    },
+    "survey": {"samples": 20},
+    "duration_s": 5,
+}
+OPEN = {"floor.walls": [], "told.anchors": False, "told.plan": False}
+
+
+def twin_of(overrides):
+    return calibrate(simulate(HALL, overrides=overrides)).scenario
+
+
+@pytest.mark.parametrize("sensitivity_dbm", [-120, -66], ids=["all heard", "a third too weak"])
+def test_it_recovers_the_channel(sensitivity_dbm):
+    twin = twin_of({"radio.sensitivity_dbm": sensitivity_dbm})
+    radio = twin.radio
+    assert (radio.tx_power_dbm, radio.multipath.k_db) == pytest.approx((15, 9), abs=1.5)
+    assert (radio.path_loss.exponent, radio.noise_db) == pytest.approx((2.6, 1.5), rel=0.06)
+    assert radio.shadowing.sigma_db == pytest.approx(3, rel=0.15)
+    assert radio.shadowing.correlation_m == pytest.approx(2, rel=0.4)
+    assert radio.dropout.probability == pytest.approx(0.15, abs=0.01)
+    assert (twin.floor.walls[0].loss_db, radio.wall_loss_db["brick"]) == pytest.approx(
+        (10, 6), abs=1.2
+    )
+    assert (
+        radio.sensitivity_dbm == pytest.approx(-66, abs=0.6)
+        if sensitivity_dbm == -66
+        else radio.sensitivity_dbm < -94
+    )
+    assert radio.dead_spots is None and radio.noise_scans == 1
+
+
+def test_it_recovers_ranging_and_the_anchors_places():
+    ranging = {"sigma_m": 0.6, "noise_m": 0.2, "bias_m": 1.5, "wild_probability": 0.03}
+    twin = twin_of(OPEN | {"radio.ranging": ranging})
+    assert twin.site.anchor_xy == pytest.approx(
+        np.array([a["at"] for a in HALL["anchors"]]), abs=0.4
+    )
+    assert {key: getattr(twin.radio.ranging, key) for key in ranging} == pytest.approx(
+        ranging, rel=0.2
+    )
+    assert not twin.told.anchors and not twin.told.plan
+
+
+def test_it_places_anchors_from_rssi_alone():
+    misses_m = twin_of(OPEN).site.anchor_xy - [anchor["at"] for anchor in HALL["anchors"]]
+    assert np.median(np.hypot(*misses_m.T)) < 1
+
+
+def test_it_recovers_a_receiver_that_reads_high_and_one_with_another_slope():
+    quiet = {
+        "radio.shadowing.sigma_db": 1,
+        "anchors.0.gain_db": 10,
+        "anchors.1.radio.path_loss.exponent": 3.4,
+    }
+    radios = twin_of(quiet).radios
+    assert [radio.tx_power_dbm for radio in radios[:3]] == pytest.approx([25, 15, 15], abs=2)
+    assert [radio.path_loss.exponent for radio in radios[:3]] == pytest.approx(
+        [2.6, 3.4, 2.6], abs=0.2
+    )
+
+
+def test_it_recovers_dead_spots_and_cached_scans():
+    radio = twin_of(
+        {
+            "floor.walls": [],
+            "radio.dead_spots": {"below_dbm": -58, "spread_db": 8},
+            "radio.noise_scans": 4,
+            "survey.samples": 40,
+        }
+    ).radio
+    assert (radio.dead_spots.below_dbm, radio.dead_spots.spread_db) == pytest.approx(
+        (-58, 8), abs=2
+    )
+    assert (radio.noise_scans, radio.noise_db, radio.path_loss.exponent) == pytest.approx(
+        (4, 1.5, 2.6), rel=0.1
+    )
+
+
+def test_the_tags_readings_play_no_part():
+    recording = simulate("lab", overrides={"survey.samples": 5})
+    other = replace(recording, tags=simulate("lab", seed=2).tags)
+    assert calibrate(recording).yaml == calibrate(other).yaml
+
+
+def test_a_twin_of_a_quarter_of_the_nodes_predicts_the_error_with_all():
+    overrides = {"survey.samples": 10, "tags.walker.count": 20}
+    whole = evaluate(simulate("lab", overrides=overrides), localizers=["wknn", "gp-pf"]).summary
+    twin = calibrate(simulate("lab", overrides=overrides | {"survey.spacing_m": 2})).scenario
+    predicted = sweep(
+        twin, vary={"survey.spacing_m": [1]}, seeds=4, localizers=["wknn", "gp-pf"], workers=1
+    ).summary
+    assert predicted["rmse_m"].to_numpy() == pytest.approx(whole["rmse_m"].to_numpy(), rel=0.2)
+
+
+def test_the_twin_is_a_commented_file_that_runs_on_the_same_nodes(cli, rooms):
+    tags = [{"name": "w"}, {"name": "p", "motion": "static", "at": [3, 4]}]
+    recording = simulate(rooms(told={"plan": False}, tags=tags), "r")
+    assert cli("calibrate", "r", "--out", "twin.yaml").code == 0
+    assert Path("twin.png").exists() and Path("twin.yaml").read_text("utf-8").count("# ") > 5
+    again = run("twin.yaml", localizers=["wknn"]).recording
+    assert np.array_equal(again.survey.node_xy, recording.survey.node_xy)
+    assert np.array_equal(again.tags[1].true_xy, recording.tags[1].true_xy)
+    Path("twin.yaml").write_text("edited")
+    assert cli("calibrate", "r", "--out", "twin.yaml").code == 2

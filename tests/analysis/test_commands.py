@@ -1,0 +1,188 @@
+import json
+import resource
+from pathlib import Path
+
+import polars as pl
+import pytest
+from matplotlib.figure import Figure
+
+from floorwave import analysis
+from floorwave.scenarios import load_scenario
+
+PLUGIN = """
+import numpy as np
+
+class Fixed:
+    def __init__(self, x=0.0): self.x = x
+    def fit(self, site, survey, rng): pass
+    def track(self, scans, rng): return np.full((len(scans), 2), self.x)
+
+class Broken(Fixed):
+    def track(self, scans, rng): return 1 / 0
+"""
+
+
+def test_run_writes_its_documented_files_and_nothing_else(cli, scenario_file, here):
+    done = cli("run", scenario_file(), "--event-log", "--figures", "svg")
+    assert done.code == 0 and "is the most accurate" in done.out
+    assert sorted(path.name for path in here.iterdir()) == ["results", "s.yaml"]
+    out = here / "results" / "s"
+    assert (
+        (out / "summary.csv")
+        .read_text()
+        .startswith(
+            "localizer,inputs,scans,availability,mean_m,sd_m,rmse_m,median_m,p75_m,p90_m,p95_m,fit_s,track_s"
+        )
+    )
+    assert (
+        (out / "estimates.csv")
+        .read_text()
+        .startswith("localizer,tag,t,x,y,true_x,true_y,error_m,radius95_m")
+    )
+    figures = {
+        "cdf",
+        "tracks",
+        "error-map",
+        "error-over-time",
+        "plan",
+        "radio-map",
+        "coverage",
+        "bound",
+    }
+    assert (
+        {path.stem for path in out.glob("*.png")}
+        == {path.stem for path in out.glob("*.svg")}
+        == figures
+    )
+    assert 'width="252pt"' in (out / "cdf.svg").read_text()
+    assert len(pl.read_csv(out / "events.csv")) == 60
+    assert pl.read_csv(out / "rooms.csv")["right_room"].min() > 0.5
+
+
+def test_a_failing_localizer_is_named_and_the_others_are_kept(cli, scenario_file, here):
+    Path("mine.py").write_text(PLUGIN)
+    done = cli(
+        "run",
+        scenario_file(),
+        "--localizers",
+        "mine.py:Broken,wknn,mine.py:Fixed",
+        "--json",
+        "--out",
+        "o",
+    )
+    assert (
+        done.code == 1
+        and "Broken failed: ZeroDivisionError" in done.err
+        and "mine.py:10" in done.err
+    )
+    assert [row["localizer"] for row in json.loads(done.out)["summary"]] == ["wknn", "Fixed"]
+    assert len(pl.read_csv("o/summary.csv")) == 2
+    assert not (here / "__pycache__").exists()
+
+
+def test_choosing_localizers_keeps_the_files_parameters(scenario_file):
+    Path("mine.py").write_text(PLUGIN)
+    path = scenario_file(localizers=["pf", {"name": "mine.py:Fixed", "x": 3, "label": "three"}])
+    estimates = analysis.run(path, localizers=["mine.py:Fixed"]).estimates
+    assert set(estimates.select("localizer", "x").rows()) == {("three", 3)}
+
+
+def test_an_installed_localizer_is_found_by_its_entry_point(rooms, here, monkeypatch):
+    (here / "acme_localizers.py").write_text(PLUGIN)
+    (info := here / "acme-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: acme\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[floorwave.localizers]\nacme = acme_localizers:Fixed\n")
+    monkeypatch.syspath_prepend(here)
+    assert set(analysis.run(rooms(localizers=[{"name": "acme", "x": 2}])).estimates["x"]) == {2}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("run labb", 'Did you mean "lab"?'),
+        ("run lab --set survey", "key=value"),
+        ("run lab --set survey.spacing=2", 'Did you mean "spacing_m"?'),
+        ("run lab --set localizers.pff.particles=2", 'Did you mean "pf"?'),
+        ("run lab --localizers mine.py:A", "cannot load"),
+        ("run lab --localizers pf --features range", "no localizer can run"),
+        ("evaluate nowhere", "no such folder"),
+        ("import --survey nothing.csv", "nothing.csv: no such file"),
+        ("sweep lab --vary survey.spacing_m=1,-1", "Nothing was run"),
+        ("sweep lab --target p91=2", 'unknown metric "p91"'),
+        (
+            "sweep lab" + "".join(f" --vary k{n}=0,1,2,3,4,5,6,7,8,9" for n in range(8)),
+            "limit of 20,000",
+        ),
+        ("study lab", "no study block"),
+        ("place lab --anchors 0", "1 or more"),
+        ("place lab --out folder", "ends in .yaml"),
+    ],
+)
+def test_bad_input_exits_2_with_a_short_message_and_writes_nothing(cli, here, arguments, expected):
+    done = cli(*arguments.split())
+    assert done.code == 2 and expected in done.err and len(done.err) < 400
+    assert list(here.iterdir()) == []
+
+
+def test_new_copies_a_built_in_and_never_overwrites(cli):
+    assert cli("new", "mine.yaml", "--from", "corridor").code == 0
+    assert len(load_scenario("mine.yaml").nodes) == 48 and "#" in Path("mine.yaml").read_text(
+        "utf-8"
+    )
+    assert cli("new", "mine.yaml").code == 2
+    assert len(load_scenario("mine.yaml").nodes) == 48
+
+
+def test_list_schema_and_version(cli):
+    assert {"lab", "warehouse", "density", "pso-rf-fpl"} <= set(cli("list").out.split())
+    assert "floor" in json.loads(cli("schema").out)["properties"]
+    assert cli("--version").out.startswith("floorwave 0.")
+
+
+def test_check_points_out_collinear_anchors(cli):
+    assert "collinear" in cli("check", "corridor").out
+    assert Path("results/corridor-check/bound.png").exists()
+    assert not any("collinear" in line for line in analysis.check("lab"))
+
+
+def test_odd_names_stay_names_in_plots_and_paths(cli, scenario_file, here):
+    names = ["=SUM(A1)", "<script>", "$x^$", "../x", "_漢字"]
+    anchors = [{"name": name, "at": [3 * n, n * n / 2]} for n, name in enumerate(names)]
+    lineup = [{"name": "wknn", "label": name} for name in names]
+    done = cli(
+        "run",
+        scenario_file(name="s.yaml", anchors=anchors, localizers=lineup),
+        "--set",
+        "name=../x",
+        "--figures",
+        "svg",
+    )
+    assert done.code == 0
+    assert sorted(path.name for path in here.iterdir()) == ["results", "s.yaml"]
+    assert "'=SUM(A1)" in (here / "results/s/summary.csv").read_text("utf-8")
+    assert "_漢字" in (here / "results/s/cdf.svg").read_text("utf-8")
+
+
+def test_a_full_disk_leaves_the_earlier_result_whole(cli, spawn, scenario_file):
+    cli("simulate", scenario_file(), "--out", "o")
+    before = {path.name: path.read_bytes() for path in Path("o").iterdir()}
+    process = spawn(
+        "simulate",
+        "s.yaml",
+        "--seed",
+        2,
+        "--out",
+        "o",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+    )
+    errors = process.communicate()[1]
+    assert process.returncode == 2 and "free space" in errors and "Traceback" not in errors
+    assert {path.name: path.read_bytes() for path in Path("o").iterdir()} == before
+
+
+def test_plots_draw_on_the_axes_given(rooms):
+    result, ax = analysis.run(rooms()), Figure().subplots()
+    assert analysis.plot_cdf(result, ax=ax) is ax
+    assert sorted(line.get_xdata()[100] for line in ax.lines) == pytest.approx(
+        sorted(result.summary["median_m"])
+    )

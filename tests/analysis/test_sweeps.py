@@ -1,0 +1,380 @@
+import json
+import os
+import resource
+import signal
+import sqlite3
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.spatial.distance import pdist
+
+from floorwave.analysis import read_sweep, run, simulate, study, sweep
+from floorwave.analysis.sweeps import job
+from floorwave.analysis.sweeps.intervals import Sample, resampled_metrics
+from floorwave.scenarios import built_in
+from floorwave.scenarios.replay import Replay
+
+SPACING = {"survey.spacing_m": [2, 4]}
+TIMES = ["fit_s", "track_s"]
+PLUGIN = """
+import os, time
+import numpy as np
+
+class Mine:
+    def __init__(self, x=0.0, log=None, nap_s=0.0): self.x, self.log, self.nap_s = x, log, nap_s
+    def fit(self, site, survey, rng):
+        if self.x == 13: raise ValueError("unlucky")
+        if self.x == 66: os._exit(1)
+        time.sleep(self.nap_s)
+        if self.log:
+            with open(self.log, "a") as log: print(os.getpid(), file=log)
+    def track(self, scans, rng): return np.full((len(scans), 2), self.x + 0.0)
+"""
+
+
+@pytest.fixture
+def mine(here):
+    (here / "mine.py").write_text(PLUGIN)
+    return {"name": "mine.py:Mine", "label": "mine", "log": str(here / "fits")}
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr("floorwave.analysis.figures.of_sweeps.sweep_sheets", lambda sweep: [])
+
+
+def fits():
+    return Path("fits").read_text().split() if Path("fits").exists() else []
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_a_cell_equals_the_run_with_that_setting(rooms):
+    result = sweep(rooms(), vary=SPACING, seeds=3, workers=1)
+    alone = run(rooms(survey={"spacing_m": 4}), seed=3).summary.drop(TIMES)
+    assert result.runs.columns[:3] == ["survey.spacing_m", "seed", "localizer"]
+    assert (
+        result.runs.filter(pl.col("survey.spacing_m") == 4, seed=3)
+        .select(alone.columns)
+        .equals(alone)
+    )
+    errors = result.runs.filter(pl.col("survey.spacing_m") == 2, localizer="wknn")["rmse_m"]
+    row = result.summary.row(0, named=True)
+    assert row["rmse_m_high"] == pytest.approx(
+        errors.mean() + 4.3027 * errors.std() / 3**0.5, rel=1e-4
+    )
+    assert result.overview["nodes"].to_list() == [40, 8]
+
+
+def test_intervals_over_seeds_cover_at_their_stated_rate():
+    rng = np.random.default_rng(0)
+    worlds = rng.lognormal(0, 0.2, (2000, 8))
+    plain = [Sample(dict(enumerate(runs))).interval() for runs in worlds]
+    assert np.mean([low <= np.exp(0.02) <= high for _, low, high in plain]) == pytest.approx(
+        0.95, abs=0.02
+    )
+    rivals = worlds + 0.05 + rng.normal(0, 0.02, worlds.shape)
+    paired = [
+        Sample(dict(enumerate(a))).minus(Sample(dict(enumerate(b)))).interval()
+        for a, b in zip(rivals, worlds, strict=True)
+    ]
+    assert np.mean([low <= 0.05 <= high for _, low, high in paired]) == pytest.approx(
+        0.95, abs=0.02
+    )
+    assert np.mean([low > 0 for _, low, _ in paired]) > 0.95
+
+
+def test_intervals_of_simulated_runs_cover_their_long_run_mean(rooms):
+    errors = sweep(rooms(localizers=["wknn"]), seeds=400, workers=1).runs["rmse_m"].to_numpy()
+    intervals = [Sample(dict(enumerate(runs))).interval() for runs in errors.reshape(-1, 4)]
+    assert 0.88 <= np.mean([low <= errors.mean() <= high for _, low, high in intervals]) <= 0.995
+
+
+def test_intervals_over_tags_cover_though_a_tags_scans_are_alike():
+    rng, covered = np.random.default_rng(1), []
+    for _ in range(150):
+        error_m = np.repeat(rng.rayleigh(1, 30), 5) + rng.normal(0, 0.05, 150)
+        resampled = resampled_metrics(error_m, np.repeat(np.arange(30), 5))
+        _, low, high = Sample({1: error_m.mean()}, np.array(resampled["mean_m"]), 30).interval()
+        covered.append(low <= 1.2533 <= high)
+    assert 0.89 <= np.mean(covered) <= 0.99
+
+
+def test_a_winner_is_named_only_when_the_paired_interval_excludes_zero(rooms, mine):
+    clear = sweep(
+        rooms(localizers=["wknn", mine], radio={"technology": "wifi-rtt"}), seeds=4, workers=1
+    )
+    assert clear.differences["winner"].to_list() == ["wknn"] and clear.answer.startswith(
+        "wknn is best"
+    )
+    twins = sweep(
+        rooms(localizers=["pf", {"name": "pf", "particles": 301, "label": "pf2"}]),
+        seeds=4,
+        workers=1,
+    )
+    assert twins.differences["winner"].to_list() == [None] and twins.answer.startswith(
+        "no clear winner"
+    )
+    assert (
+        "inputs differ" in sweep(rooms(radio={"technology": "wifi-rtt"}), seeds=2, workers=1).answer
+    )
+
+
+@pytest.mark.parametrize(
+    ("limit_m", "expected"),
+    [(50, "is survey.spacing_m=4"), (2, "is survey.spacing_m=1"), (0.1, "None of the cells")],
+)
+def test_the_cheapest_cell_that_meets_a_target_is_named(rooms, limit_m, expected):
+    data = rooms(plain=True, localizers=["wknn"])
+    assert (
+        expected
+        in sweep(
+            data, vary={"survey.spacing_m": [1, 4]}, seeds=3, target={"p90_m": limit_m}, workers=1
+        ).answer
+    )
+
+
+def test_shared_work_is_done_once(rooms, mine, monkeypatch):
+    simulated, original = [], job.simulated_run
+    monkeypatch.setattr(job, "simulated_run", lambda s: simulated.append(s.seed) or original(s))
+    result = sweep(
+        rooms(localizers=["pf", mine]),
+        vary={"localizers.pf.particles": [20, 40, 60]},
+        seeds=2,
+        workers=1,
+    )
+    assert (simulated, len(fits()), len(result.runs)) == ([1, 2], 2, 12)
+
+
+def test_a_folder_is_extended_but_never_stale(rooms, mine, here, no_figures):
+    def new_fits(data, **options):
+        before = len(fits())
+        sweep(data, "o", workers=1, **{"vary": SPACING, "seeds": 2} | options)
+        return len(fits()) - before
+
+    data = rooms(localizers=[mine])
+    assert [new_fits(data), new_fits(data), new_fits(data, seeds=3)] == [4, 0, 2]
+    assert new_fits(data, vary={"survey.spacing_m": [2.0, 3, 4]}) == 2
+    assert new_fits(data | {"duration_s": 20}) == 4
+    (here / "mine.py").write_text(PLUGIN.replace("+ 0.0", "+ 1.0"))
+    assert new_fits(data) == 4
+    assert read_sweep("o").runs.equals(
+        sweep(data, "o", vary=SPACING, seeds=2).runs.with_columns(
+            pl.col("within_radius").cast(pl.String)
+        )
+    )
+
+
+def plan(width_m):
+    ring = [[0, 0], [width_m, 0], [width_m, 10], [0, 10], [0, 0]]
+    outline = {
+        "type": "Feature",
+        "properties": {"kind": "outline"},
+        "geometry": {"type": "Polygon", "coordinates": [ring]},
+    }
+    Path("plan.geojson").write_text(
+        json.dumps({"type": "FeatureCollection", "features": [outline]})
+    )
+    return {"floor": {"plan": "plan.geojson"}}
+
+
+def test_a_changed_plan_file_is_run_again(rooms, here, no_figures):
+    nodes = [sweep(rooms() | plan(width_m), "o", seeds=1).runs["nodes"][0] for width_m in (16, 20)]
+    assert nodes == [40, 50]
+
+
+def test_failing_and_crashing_cells_are_listed_while_the_others_go_on(cli, scenario_file, mine):
+    done = cli(
+        "sweep",
+        scenario_file(localizers=[mine]),
+        "--allow-code",
+        "--vary",
+        "localizers.mine.x=1,13",
+        "--seeds",
+        2,
+        "--workers",
+        1,
+        "--out",
+        "o",
+    )
+    assert done.code == 1 and "mine in localizers.mine.x=13 failed: ValueError: unlucky" in done.err
+    assert pl.read_csv("o/runs.csv")["localizers.mine.x"].to_list() == [1, 1]
+    cases = {"fine": {}, "fatal": {"localizers.mine.x": 66, "duration_s": 9}}
+    result = sweep(
+        scenario_file(localizers=[mine], sweep={"cases": cases}),
+        seeds=1,
+        workers=2,
+        allow_code=True,
+    )
+    assert (
+        result.runs["case"].to_list() == ["fine"]
+        and "worker died" in result.failures["mine in case=fatal"]
+    )
+
+
+@pytest.mark.parametrize("how", ["ctrl-c", "kill", "full disk"])
+def test_an_interrupted_sweep_resumes_to_the_same_numbers(cli, spawn, scenario_file, mine, how):
+    path = scenario_file(localizers=["pf", mine | {"nap_s": 0.05}], survey={"spacing_m": 4})
+    arguments = "sweep", path, "--allow-code", "--seeds", 24, "--out", "o"
+    if how == "full disk":
+        process = spawn(
+            *arguments,
+            "--workers",
+            1,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (22_000, 22_000)),
+        )
+    else:
+        process = spawn(*arguments, "--workers", 2)
+        wait_until(lambda: len(fits()) >= 8)
+        os.killpg(process.pid, signal.SIGINT if how == "ctrl-c" else signal.SIGKILL)
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode and not Path("o/summary.csv").exists()
+    saved = (
+        sqlite3.connect("o/finished-runs.sqlite")
+        .execute("SELECT count(DISTINCT seed) FROM runs")
+        .fetchone()[0]
+    )
+    before = len(fits())
+    assert cli(*arguments, "--workers", 1).code == 0
+    assert 0 < saved < 24 and len(fits()) - before == 24 - saved
+    assert (
+        read_sweep("o")
+        .runs["rmse_m"]
+        .equals(sweep(path, seeds=24, workers=1, allow_code=True).runs["rmse_m"])
+    )
+
+
+def test_one_worker_two_workers_and_a_cluster_that_loses_a_worker_agree(rooms, mine, spawn, here):
+    pytest.importorskip("distributed")
+    quiet = {"program": "dask", "stdout": None, "stderr": None, "cwd": "/"}
+    spawn(
+        "scheduler",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        0,
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        here / "cluster.json",
+        **quiet,
+    )
+    wait_until(
+        lambda: Path("cluster.json").exists() and Path("cluster.json").read_text().endswith("}")
+    )
+    address = json.loads(Path("cluster.json").read_text())["address"]
+    options = (
+        "--host",
+        "127.0.0.1",
+        "--nthreads",
+        1,
+        "--no-nanny",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+    )
+    workers = [
+        spawn("worker", address, *options, "--local-directory", here / "dask", **quiet)
+        for _ in range(2)
+    ]
+
+    lineup = ["gp-pf", "kelm-pf", {"name": "pso-rf-fpl", "n_estimators": 10}, mine | {"nap_s": 0.1}]
+    data, options = rooms(localizers=lineup) | plan(16), {"vary": SPACING, "seeds": 6}
+    one, two = (sweep(data, workers=count, **options).runs.drop(TIMES) for count in (1, 2))
+    Path("fits").unlink()
+
+    from distributed import Client
+
+    from floorwave.sim.progress import watched_by
+
+    def sabotage(items, label, total):
+        for number, item in enumerate(items):
+            if label == "sweeping" and number == 3:
+                workers[0].kill()
+            yield item
+
+    with Client(address) as client:
+        client.wait_for_workers(2, timeout=100)
+        client.run(hide_users_files, str(here))
+    with watched_by(sabotage):
+        clustered = sweep(data, scheduler=address, **options)
+    assert not clustered.failures and workers[0].poll() is not None
+    assert str(workers[1].pid) in fits()
+    assert one.equals(two) and one.equals(clustered.runs.drop(TIMES))
+
+
+hide_users_files = eval(
+    """lambda folder: __import__("sys").addaudithook(
+        lambda event, args: event == "open" and str(args[0]).startswith(folder)
+        and str(args[0]).endswith((".py", ".geojson")) and 1 / 0
+    )""",
+    {},
+)  # pickled by value, since workers cannot import the tests
+
+
+@pytest.fixture(scope="module")
+def recording():
+    tags = [{"name": "p", "motion": "static", "count": 25}]
+    return simulate(
+        "lab",
+        overrides={"tags": tags, "duration_s": 3, "survey.samples": 3, "survey.spacing_m": 0.5},
+    )
+
+
+@pytest.mark.parametrize("spacing_m", [1, 1.3, 2, 3])
+def test_thinned_nodes_stay_well_spread(recording, spacing_m):
+    nodes = Replay(survey={"spacing_m": spacing_m}).thinned(recording).survey.node_xy
+    assert pdist(nodes).min() >= 0.6 * spacing_m
+    assert (
+        np.linalg.norm(recording.survey.node_xy[:, None] - nodes, axis=2).min(axis=1).max()
+        <= 1.1 * spacing_m
+    )
+    assert len(nodes) == pytest.approx(160 / spacing_m**2, rel=0.5)
+
+
+def test_a_recording_is_swept_on_the_same_scans_with_intervals_from_its_tags(recording):
+    result = sweep(
+        recording,
+        vary={"survey.spacing_m": [0.5, 4], "anchors_in_use": [3, 8]},
+        seeds=1,
+        localizers=["wknn"],
+        workers=1,
+    )
+    summary = result.summary
+    assert set(result.runs["scans"]) == {75} and summary["anchors"].to_list() == [3, 8, 3, 8]
+    assert (summary["rmse_m_low"] < summary["rmse_m"]).all() and summary["rmse_m"].arg_min() == 1
+
+
+@pytest.mark.parametrize("name", built_in("studies"))
+def test_every_study_runs_and_finds_its_published_figures(name):
+    small = {"survey.samples": 2, "duration_s": 10}
+    small |= {"localizers.*.n_estimators": 10} if name == "lora" else {}
+    localizers = {
+        "lora": ["3 pso both", "2 pso rssi"],
+        "lora-weight": ["fpl"],
+        "lora-filter": ["fpl"],
+        "ageing": ["wknn"],
+    }
+    result = study(name, seeds=1, workers=1, overrides=small, localizers=localizers.get(name))
+    assert not result.failures and result.summary["rmse_m"].is_finite().all()
+    assert len(result.published) == (5 if name == "lora" else len(result.study.published))
+
+
+def test_a_published_gain_is_measured_against_the_same_runs(rooms):
+    published = [{"localizer": "pf", "gain_over": "wknn", "where": {"room": "east"}, "value": 1}]
+    data = rooms(
+        sweep={"split": "room", "seeds": 1},
+        study={"question": "?", "published": published},
+        duration_s=99,
+    )
+    wknn, pf = run(data).rooms.filter(room="east")["rmse_m"]
+    assert sweep(data, workers=1).published["ours"][0] == pytest.approx(100 * (1 - pf / wknn))

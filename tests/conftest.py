@@ -1,0 +1,112 @@
+import json
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from io import StringIO
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from floorwave.sim.settings import overlay
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=25,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+TWO_ROOMS = {
+    "duration_s": 30,
+    "floor": {
+        "outline": [[0, 0], [16, 0], [16, 10], [0, 10]],
+        "walls": [{"points": [[8, 0], [8, 10]], "material": "brick"}],
+        "doors": [{"name": "hall", "at": [8, 7], "width_m": 1}],
+        "rooms": [
+            {"name": "west", "outline": [[0, 0], [8, 0], [8, 10], [0, 10]]},
+            {"name": "east", "outline": [[8, 0], [16, 0], [16, 10], [8, 10]]},
+        ],
+    },
+    "anchors": [
+        {"name": "ap1", "at": [1, 1]},
+        {"name": "ap2", "at": [15, 1]},
+        {"name": "ap3", "at": [15, 9]},
+        {"name": "ap4", "at": [1, 9]},
+    ],
+    "survey": {"spacing_m": 2, "samples": 5},
+    "tags": [{"name": "walker", "count": 2}],
+    "localizers": ["wknn", "pf"],
+}
+PLAIN_RADIO = {
+    "shadowing": {"sigma_db": 0},
+    "multipath": {"model": "none"},
+    "noise_db": 0,
+    "rssi_step_db": 0,
+}
+
+
+@pytest.fixture(scope="session")
+def rooms():
+    """Two rooms and a door, with any keys changed. `plain` leaves only distance and walls."""
+
+    def make(plain=False, **changes):
+        return overlay(overlay(TWO_ROOMS, {"radio": PLAIN_RADIO} if plain else {}), changes)
+
+    return make
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def scenario_file(here, rooms):
+    def write(name="s.yaml", **changes):
+        Path(name).write_text(json.dumps(rooms(**changes)))
+        return name
+
+    return write
+
+
+@pytest.fixture
+def cli(here):
+    """Runs the command line in this process."""
+    from floorwave.analysis.cli import app
+
+    def invoke(*arguments):
+        out, err = StringIO(), StringIO()
+        with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
+            app([str(argument) for argument in arguments], prog_name="floorwave")
+        return SimpleNamespace(code=ended.value.code or 0, out=out.getvalue(), err=err.getvalue())
+
+    return invoke
+
+
+@pytest.fixture
+def spawn(here):
+    """Starts the installed command, or another of this environment's, as a process group."""
+    import os
+    import signal
+
+    started = []
+
+    def start(*arguments, program="floorwave", **options):
+        command = [Path(sys.executable).with_name(program), *map(str, arguments)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        started.append(subprocess.Popen(command, start_new_session=True, **(pipes | options)))
+        return started[-1]
+
+    yield start
+    for process in started:
+        try:  # noqa: SIM105
+            os.killpg(process.pid, signal.SIGKILL)
+        except ProcessLookupError:
+            pass
+        process.wait()

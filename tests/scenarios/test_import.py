@@ -1,0 +1,215 @@
+import gzip
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from floorwave.scenarios import import_tables
+from floorwave.sim import InputError, read_recording
+
+HEADER = ["X", "Y", "Café RSS(dBm)", "B RSS(dBm)", "Café RTT(mm)", "Floor"]
+OPTIONS = {
+    "rssi": "* RSS(dBm)",
+    "range": "* RTT(mm)",
+    "range_scale": 0.001,
+    "missing": [-200, 100000],
+    "position_scale": 0.5,
+}
+
+
+def table(count=40):
+    return [
+        [
+            n // 2 % 5,
+            n // 10,
+            -40.5 - n,
+            -200 if n % 4 == 0 else -50 - n % 9,
+            100000 if n % 5 == 1 else 250 * n - 150,
+            1,
+        ]
+        for n in range(count)
+    ]
+
+
+def text(rows=None, header=HEADER, separator=","):
+    return "".join(
+        separator.join(map(str, row)) + "\n" for row in [header, *(rows or table())] if row
+    )
+
+
+def imported(content, name="t.csv", **options):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return import_tables(name, name, **OPTIONS | options)
+
+
+def arrays(recording):
+    survey = recording.survey
+    return np.nan_to_num(np.hstack([survey.xy, survey.rssi_dbm, survey.range_m]), nan=999).tolist()
+
+
+def test_a_wide_table_is_scaled_and_its_test_points_become_still_tags(here):
+    recording = imported(text(), max_scans=1)
+    assert recording.site.anchors == ("Café", "B")
+    assert arrays(recording)[:3] == [
+        pytest.approx(row)
+        for row in (
+            [0, 0, -40.5, 999, -0.15, 999],
+            [0, 0, -41.5, -51, 999, 999],
+            [0.5, 0, -42.5, -52, 0.35, 999],
+        )
+    ]
+    assert [(tag.name, len(tag.scans), tag.scans.speed_mps) for tag in recording.tags[:2]] == [
+        ("p0", 1, 0),
+        ("p1", 1, 0),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        pytest.param(text(separator=";").replace(".", ","), {}, id="decimal commas"),
+        pytest.param(text(separator="\t").encode("utf-16"), {}, id="utf-16 tabs"),
+        pytest.param(text().replace("\n", "\r\n").encode("utf-8-sig"), {}, id="BOM and CRLF"),
+        pytest.param(text().encode("cp1252"), {}, id="windows"),
+        pytest.param(text().replace("RSS(dBm)", "rss(DBM)"), {}, id="letter case"),
+        pytest.param(
+            "Survey, March\n\n" + text().replace("\n", "\n,,,,,\n\n"), {}, id="title and blank rows"
+        ),
+        pytest.param(text(separator=" , ").replace("-", "−"), {}, id="spaces and a long minus"),
+        pytest.param(text().replace("-200", "N/A"), {}, id="a word for nothing"),
+        pytest.param(gzip.compress(text().encode()), {"name": "t.csv.gz"}, id="gzip"),
+        pytest.param(
+            text(table() + [[9, 9, -1, -1, 1, 2]]), {"where": {"floor": "1.0"}}, id="one floor"
+        ),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(here, content, options):
+    recording = imported(content, **options)
+    assert recording.site.anchors == ("Café", "B")
+    assert arrays(recording) == arrays(imported(text()))
+
+
+def test_a_workbooks_sheet_is_read_past_blank_columns(here):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("WiFi")
+    for row in [HEADER, *table()]:
+        sheet.append([None, None, *row])
+    book.save("t.xlsx")
+    assert arrays(import_tables("t.xlsx", "t.xlsx", sheet="wifi", **OPTIONS)) == arrays(
+        imported(text())
+    )
+    with pytest.raises(InputError, match="--sheet.*WiFi"):
+        import_tables("t.xlsx", **OPTIONS)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "expected"),
+    [
+        (text(), {"missing": [100000]}, "--missing=-200"),
+        (text(), {"missing": [-200]}, "--missing=100000"),
+        (text().replace("-200", "100"), {}, "--missing=100"),
+        (text().replace("-200", "0"), {}, "--missing=0"),
+        (text().replace("-200", "-110"), {}, "--missing=-110"),
+        (text().replace("-200", "").replace(",-", ","), {}, "--rssi-scale=-1"),
+        (text(), {"range_scale": 1}, "--range-scale 0.001"),
+        (text(), {"position_scale": 1000, "range": None}, "--position-scale 0.001"),
+        (text([*table(), [9, 9, -50, -50, 1, 2]]), {}, "--where Floor=1"),
+        (text(), {"x": "east"}, 'no column "east"'),
+        (text().replace("-43.5", "oops"), {}, 't.csv:5: "oops" in "Café RSS.*not a number'),
+        (text().replace("-43.5", "-43,5"), {}, "t.csv:5: more cells than the header"),
+        (
+            text(separator=";").replace("-43.5", "-43,5"),
+            {},
+            "t.csv:5: .*decimal comma or a thousands",
+        ),
+        (text(header=[*HEADER[:-1], "x"]), {}, "two columns are"),
+        ("", {}, "empty"),
+        (",".join(HEADER), {}, "no rows"),
+    ],
+    ids=range(16),
+)
+def test_a_table_is_never_misread_in_silence(here, content, options, expected):
+    with pytest.raises(InputError, match=expected):
+        imported(content, **options)
+
+
+def test_without_a_test_table_whole_nodes_are_held_out(here):
+    Path("t.csv").write_text(text(), "utf-8")
+    recording = import_tables("t.csv", **OPTIONS)
+    assert (len(recording.survey.node_xy), len(recording.tags), len(recording.true_xy)) == (
+        16,
+        4,
+        8,
+    )
+    assert not set(map(tuple, recording.true_xy)) & set(map(tuple, recording.survey.xy))
+
+
+def test_a_packet_log_is_binned_and_its_glitches_are_reported(cli, here):
+    log = [[100 + n / 4, f"00{n % 2}", -60 - n, n / 8, 0] for n in range(24)]
+    log[9][2], log[18][0] = 42, 3
+    Path("log.txt").write_text(text(log, header=None))
+    Path("anchors.csv").write_text("Anchor;X;Y\n001;2,5;3\n")
+    columns = ["--no-header", "--time", 1, "--anchor", 2, "--rssi", 3, "--x", 4, "--y", 5]
+    done = cli(
+        "import",
+        "--survey",
+        "log.txt",
+        "--test",
+        "log.txt",
+        *columns,
+        "--anchors",
+        "anchors.csv",
+        "--out",
+        "r",
+    )
+    assert (
+        "time steps back, not used: 1" in done.err
+        and "Impossible rssi readings in log.txt, not used: 1" in done.err
+    )
+    assert "6 nodes" in done.out
+    recording = read_recording("r")
+    (name, scans, xy), site = recording.tags[0], recording.site
+    assert (name, site.anchors, site.anchor_xy[1].tolist(), scans.speed_mps) == (
+        "log",
+        ("000", "001"),
+        [2.5, 3],
+        0.5,
+    )
+    assert scans.rssi_dbm[:3].tolist() == [[-61, -62], [-65, -66], [-69, -71]]
+    assert xy[0].tolist() == [0.188, 0]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "2024-03-01 14:05:{:02}",
+        "2024-03-01T14:05:{:02}Z",
+        "01.03.2024 14:05:{:02}",
+        "14:05:{:02}.0",
+    ],
+)
+def test_times_may_be_dates(here, form):
+    rows = [[*row, form.format(n), "ab"[n % 2]] for n, row in enumerate(table())]
+    tags = imported(text(rows, [*HEADER, "when", "who"]), time="when", tag="who").tags
+    assert [tag.name for tag in tags] == ["a", "b"]
+    assert tags[1].scans.t_s.tolist() == list(range(0, 40, 2))
+
+
+@settings(max_examples=150)
+@given(
+    st.integers(0, 400),
+    st.integers(0, 30),
+    st.binary(max_size=3) | st.sampled_from([b'"', b"\n", b";", b"inf", b"1e308", b",,"]),
+)
+def test_any_damage_gives_a_recording_or_our_own_error(tmp_path_factory, start, length, junk):
+    raw = text(table(14)).encode()
+    try:
+        assert imported(
+            raw[:start] + junk + raw[start + length :],
+            str(tmp_path_factory.getbasetemp() / "t.csv"),
+        ).tags
+    except InputError as error:
+        assert "t.csv" in str(error)

@@ -1,0 +1,193 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from floorwave.analysis import simulate
+from floorwave.scenarios import load_scenario
+from floorwave.sim import simulation
+from floorwave.sim.air.collisions import CAPTURE_DB, collided
+from floorwave.sim.air.lora_modem import LoraAccess
+
+STILL = {"name": "tag", "motion": "static", "at": [4, 5]}
+SX1280 = {"chip": "sx1280"}
+
+
+def modem(**settings):
+    return LoraAccess(model="lora", **settings)
+
+
+def events(data):
+    return simulation.simulate(load_scenario(data)).event_log()
+
+
+def share_lost(recording, cause):
+    readings = len(recording.true_xy) * len(recording.site.anchors)
+    return sum(count for _, why, count in recording.losses if why == cause) / readings
+
+
+@pytest.mark.parametrize(
+    ("sf", "khz", "payload", "rate", "preamble", "other", "golden_ms"),
+    [
+        (7, 125, 10, 5, 8, {}, 41.216),
+        (12, 125, 50, 5, 8, {}, 2301.952),
+        (12, 125, 24, 7, 8, {}, 1810.432),
+        (11, 250, 15, 8, 16, {"crc": False, "explicit_header": False}, 362.496),
+        (5, 406.25, 1, 5, 8, SX1280, 2.540),
+        (5, 406.25, 50, 5, 8, SX1280, 10.023),
+        (12, 812.5, 100, 7, 16, SX1280, 848.187),
+        (7, 1625, 16, 5, 12, SX1280, 4.273),
+    ],
+)
+def test_time_on_air_matches_published_values(sf, khz, payload, rate, preamble, other, golden_ms):
+    spec = modem(
+        bandwidth_khz=khz,
+        payload_bytes=payload,
+        coding_rate=rate,
+        preamble_symbols=preamble,
+        **other,
+    )
+    assert 1000 * spec.time_on_air_s(sf) == pytest.approx(golden_ms, abs=5e-4)
+
+
+@pytest.mark.parametrize(
+    ("sf", "khz", "golden_ms"), [(6, 1625, 2.530), (9, 1625, 20.244), (10, 406.25, 161.950)]
+)
+def test_a_ranging_exchange_takes_its_published_time(sf, khz, golden_ms):
+    spec = modem(bandwidth_khz=khz, preamble_symbols=12, **SX1280)
+    assert 1000 * spec.exchange_s(sf) == pytest.approx(golden_ms, abs=5e-4)
+
+
+def test_sensitivity_follows_the_spreading_factor():
+    assert [modem().sensitivity_dbm(sf) for sf in (7, 12)] == pytest.approx(
+        [-124.53, -137.03], abs=5e-3
+    )
+    assert modem(bandwidth_khz=1625, **SX1280).sensitivity_dbm(6) == -103
+
+
+@pytest.mark.parametrize(("overlap", "fatal"), [(200, False), (300, True)])
+def test_an_equal_packet_is_survived_if_it_overlaps_little(overlap, fatal):
+    start, zeros = np.array([0, 1000 - overlap]), np.zeros(2, int)
+    lost = collided(
+        start, start + 1000, zeros, zeros + 2, np.full(2, -80.0), CAPTURE_DB["goursaud"]
+    )
+    assert lost.tolist() == [fatal, fatal]
+
+
+@given(st.integers(0, 2**32), st.sampled_from(list(CAPTURE_DB)))
+def test_collisions_agree_with_comparing_every_pair(seed, table):
+    rng = np.random.default_rng(seed)
+    start, factor, channel = (
+        rng.integers(0, 3000, 150),
+        rng.integers(2, 5, 150),
+        rng.integers(0, 2, 150),
+    )
+    end, power_dbm = start + 10 * 2**factor // 4, rng.uniform(-130, -40, 150)
+    overlap = (np.minimum(end[:, None], end) - np.maximum(start[:, None], start)).clip(0)
+    energy = overlap * 10 ** (power_dbm / 10) * (channel[:, None] == channel)
+    rivals = (energy - np.diag(np.diag(energy))) @ np.eye(8)[factor]
+    margin_db = 10 * np.log10(np.diag(energy)[:, None] / np.where(rivals > 0, rivals, np.nan))
+    expected = (margin_db < CAPTURE_DB[table][factor]).any(axis=1)
+    assert np.array_equal(
+        collided(start, end, channel, factor, power_dbm, CAPTURE_DB[table]), expected
+    )
+
+
+@pytest.mark.parametrize(
+    ("tags", "interval_s", "channels"), [(100, 60, 1), (300, 25, 1), (300, 10, 3)]
+)
+def test_without_capture_delivery_is_pure_aloha(rooms, tags, interval_s, channels):
+    access = {"payload_bytes": 10, "capture": "none", "channels": channels}
+    data = rooms(radio={"technology": "lora-868", "access": access}, duration_s=100 * interval_s)
+    recording = simulate(data | {"tags": [STILL | {"count": tags, "scan_interval_s": interval_s}]})
+    load = (tags - 1) * 0.041216 / interval_s / channels
+    assert 1 - share_lost(recording, "collision") == pytest.approx(np.exp(-2 * load), abs=0.02)
+
+
+def test_capture_and_other_spreading_factors_save_packets(rooms):
+    def lost(**access):
+        tags = [{"name": "tag", "motion": "static", "count": 200, "scan_interval_s": 20}]
+        radio = {"technology": "lora-868", "access": {"channels": 1, **access}}
+        return share_lost(simulate(rooms(radio=radio, tags=tags, duration_s=400)), "collision")
+
+    assert lost(capture="none") > lost() + 0.15 > lost(spreading_factor=[6, 7]) + 0.25
+
+
+def test_the_duty_cycle_silences_a_tag_for_99_times_its_packet(rooms):
+    data = rooms(
+        radio={"technology": "lora-868", "access": {"payload_bytes": 10}},
+        tags=[STILL | {"scan_interval_s": 0.1}],
+    )
+    gaps_s = events(data)["start_s"].diff()
+    assert 4.1216 <= gaps_s.min() <= gaps_s.max() < 4.25
+    assert share_lost(simulate(data), "duty cycle") == pytest.approx(1 - 8 / 300)
+    assert simulate(data).survey.heard.all()  # the surveyor waits
+
+
+def test_an_sx1280_and_its_gateway_each_do_one_exchange_at_a_time(rooms):
+    log = events(rooms(radio={"technology": "lora-2400"}, tags=[STILL | {"count": 60}]))
+    assert (log["end_s"] - log["start_s"]).to_numpy() == pytest.approx(10 * 2.530e-3, abs=1e-5)
+    for side in ("tag", "anchor"):
+        assert (
+            log.select((pl.col("start_s") - pl.col("end_s").shift()).over(side).min()).item()
+            > -1e-9
+        )
+    assert log["scan"].max() < 25  # 60 tags cannot all be served every second
+
+
+def test_a_tag_moves_while_it_ranges(rooms):
+    ranging = {"sigma_m": 0, "noise_m": 0}
+    radio = {"technology": "lora-2400", "ranging": ranging, "access": {"exchanges": 200}}
+    anchors = [{"name": name, "at": [0, 7]} for name in "ab"]
+    cart = {"name": "cart", "motion": "route", "points": [[1, 7], [15, 7]], "scan_interval_s": 2}
+    range_m = (
+        simulate(rooms(radio=radio, anchors=anchors, tags=[cart], duration_s=12))
+        .tags[0]
+        .scans.range_m
+    )
+    assert range_m[1:, 1] - range_m[1:, 0] == pytest.approx(200 * 2.530e-3, abs=2e-3)
+
+
+@pytest.mark.parametrize(("dwell_s", "golden"), [(0.03, 0.293), (0.111, 1)])
+def test_a_passive_scan_hears_a_beacon_if_it_dwells_long_enough(rooms, dwell_s, golden):
+    radio = {"access": {"passive": True, "dwell_s": dwell_s}}
+    recording = simulate(rooms(radio=radio, tags=[STILL], duration_s=2000))
+    assert recording.tags[0].scans.heard.mean() == pytest.approx(golden, abs=0.01)
+    assert share_lost(recording, "missed") == pytest.approx(1 - golden, abs=0.01)
+
+
+def test_a_throttled_phone_gets_four_scans_in_two_minutes_and_stale_ones_between(rooms):
+    tags = [{"name": "phone", "throttled": True}]
+    rssi_dbm = (
+        simulate(rooms(radio={"rssi_step_db": 0}, tags=tags, duration_s=200)).tags[0].scans.rssi_dbm
+    )
+    assert (np.flatnonzero(np.diff(rssi_dbm[:, 0])) + 1).tolist() == [1, 2, 3, 120, 121, 122, 123]
+
+
+def test_a_short_ble_window_hears_its_share_of_adverts(rooms):
+    radio = {"technology": "ble", "sensitivity_dbm": -150, "access": {"window_s": 0.03}}
+    scans = simulate(rooms(radio=radio, tags=[STILL], duration_s=3000)).tags[0].scans
+    assert scans.heard.mean() == pytest.approx(0.03 * 9.524, abs=0.01)
+
+
+@pytest.mark.parametrize("model", ["rician", "rays"])
+def test_the_three_ble_channels_fade_differently(rooms, model):
+    radio = {"technology": "ble", "noise_db": 0, "rssi_step_db": 0, "multipath": {"model": model}}
+    rssi_dbm = simulate(rooms(radio=radio, tags=[STILL])).tags[0].scans.rssi_dbm[:, 0]
+    assert len(set(rssi_dbm[:3])) == 3
+    assert np.array_equal(rssi_dbm[3:], rssi_dbm[:-3])
+
+
+def test_technologies_share_a_floor_and_a_recording(rooms):
+    anchors = [
+        {"name": "ap", "at": [1, 1], "tx_power_dbm": 5, "gain_db": 2},
+        {"name": "gateway", "at": [1, 9], "technology": "lora-868"},
+        {"name": "uwb", "at": [7, 1], "technology": "uwb"},
+    ]
+    data = rooms(plain=True, anchors=anchors, tags=[STILL | {"scan_interval_s": 10}])
+    scans = simulate(data).tags[0].scans
+    assert scans.heard.all()
+    assert scans.rssi_dbm[0, 0] == pytest.approx(7 - 40 - 22 * np.log10(5), abs=0.01)
+    assert np.isnan(scans.range_m[0]).tolist() == [True, True, False]
+    assert events(data).group_by("scan").agg(pl.n_unique("end_s"))["end_s"].to_list() == [1] * 3

@@ -1,0 +1,205 @@
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+
+from floorwave.analysis import run, simulate
+from floorwave.scenarios import load_scenario
+from floorwave.sim.plan.floor import lines_of
+
+PROBE = {"name": "probe", "motion": "static", "at": [4, 5]}
+
+
+def steps_of(tag):
+    return shapely.linestrings(np.stack([tag.true_xy[:-1], tag.true_xy[1:]], axis=1))
+
+
+def test_scans_keep_exact_time_and_tags_are_not_in_lockstep(rooms):
+    tags = simulate(
+        rooms(tags=[{"name": "w", "count": 5, "scan_interval_s": 0.1}], duration_s=600)
+    ).tags
+    assert [len(tag.scans) for tag in tags] == [6000] * 5
+    assert np.diff(tags[0].scans.t_s) == pytest.approx(0.1)
+    assert len({tag.scans.t_s[0] for tag in tags}) > 3
+
+
+def test_a_route_goes_through_the_door_at_its_speed_and_back(rooms):
+    cart = {
+        "name": "cart",
+        "motion": "route",
+        "points": [[2, 2], [14, 2]],
+        "speed_mps": 0.5,
+        "scan_interval_s": 0.1,
+    }
+    x, y = simulate(rooms(tags=[cart], duration_s=62)).tags[0].true_xy.T
+    assert np.median(np.hypot(np.diff(x), np.diff(y))) == pytest.approx(0.05, abs=1e-3)
+    assert y[abs(x - 8) < 0.05] == pytest.approx(7, abs=0.5)
+    assert 0.1 * x.argmax() == pytest.approx(2 * np.hypot(6, 4.7) / 0.5, rel=0.03)
+    assert x[-1] < 2.5
+
+
+def test_a_route_waits_for_a_closed_door(rooms):
+    cart = {"name": "cart", "motion": "route", "points": [[2, 7], [14, 7]]}
+    events = [
+        {"at_s": 3, "door": "hall", "state": "closed"},
+        {"at_s": 20, "door": "hall", "state": "open"},
+    ]
+    _, scans, xy = simulate(rooms(tags=[cart], events=events)).tags[0]
+    assert xy[(scans.t_s > 3) & (scans.t_s < 20), 0] == pytest.approx(5)
+    assert xy[:, 0].max() > 13
+
+
+def test_wanderers_use_an_open_door_and_never_a_closed_one(rooms):
+    events = [{"at_s": 150, "door": "hall", "state": "closed"}]
+    tags = simulate(rooms(tags=[{"name": "w", "count": 20}], events=events, duration_s=300)).tags
+    passes_s = np.concatenate([tag.scans.t_s[:-1][np.diff(tag.true_xy[:, 0] > 8)] for tag in tags])
+    assert len(passes_s) > 50
+    assert passes_s.max() < 150
+
+
+def test_random_test_points_are_even_over_the_floor(rooms):
+    xy = simulate(
+        rooms(tags=[{"name": "p", "motion": "static", "count": 2000}], duration_s=1)
+    ).true_xy
+    assert np.histogram2d(*xy.T, bins=2, range=[[0, 16], [0, 10]])[0] == pytest.approx(
+        np.full((2, 2), 500), abs=70
+    )
+
+
+def test_a_users_motion_names_places_and_still_uses_doors(rooms, here):
+    (here / "moves.py").write_text(
+        "class Errand:\n"
+        "    def __init__(self, to): self.to = to\n"
+        "    def stops(self, floor, rng): return [((2, 2), 5), (self.to, 0)]\n"
+    )
+    tag = {"name": "t", "motion": "moves.py:Errand", "options": {"to": [14, 2]}}
+    xy = simulate(rooms(tags=[tag])).true_xy
+    assert xy[4].tolist() == [2, 2] and xy[-1].tolist() == [14, 2] and xy[:, 1].max() > 6
+
+
+def test_events_switch_move_and_turn_down_an_anchor_and_close_a_door(rooms):
+    events = [
+        {"at_s": 5, "anchor": "a", "state": "down"},
+        {"at_s": 10, "anchor": "a", "state": "up", "tx_power_dbm": 5},
+        {"at_s": 15, "door": "hall", "state": "closed"},
+        {"at_s": 20, "anchor": "a", "at": [5, 7]},
+    ]
+    data = rooms(
+        plain=True,
+        events=events,
+        anchors=[{"name": "a", "at": [14, 7]}],
+        tags=[PROBE | {"at": [4, 7]}],
+    )
+    recording = simulate(data)
+    assert recording.tags[0].scans.rssi_dbm[[2, 7, 12, 17, 22], 0] == pytest.approx(
+        [-47, np.nan, -57, -60, -35], nan_ok=True
+    )
+    assert recording.losses == [("a", "outage", 5)]
+    assert recording.provenance["down_s"] == {"a": [[5, 10]]}
+    assert recording.site.anchor_xy.tolist() == [[14, 7]]
+
+
+def test_outages_have_their_stated_share_and_length(rooms):
+    radio = {"dropout": {"mean_up_s": 60, "mean_down_s": 20}}
+    down = ~simulate(rooms(radio=radio, tags=[PROBE], duration_s=30_000)).tags[0].scans.heard
+    assert down.mean() == pytest.approx(0.25, abs=0.02)
+    assert down.sum() / (np.diff(down.astype(int), axis=0) == 1).sum() == pytest.approx(20, rel=0.1)
+
+
+def test_the_survey_reports_the_hours_it_would_take(rooms):
+    survey = {
+        "spacing_m": 2,
+        "samples": 30,
+        "scan_interval_s": 2,
+        "setup_s": 15,
+        "placement_sd_m": 0,
+    }
+    recording = simulate(rooms(survey=survey))
+    assert len(recording.survey.node_xy) == 40
+    assert recording.provenance["survey_hours"] == pytest.approx(
+        (40 * 75 + 39 * 2) / 3600, abs=1e-4
+    )
+
+
+@st.composite
+def floors(draw):
+    """A star-shaped outline, with slanting walls, doors, and perhaps a hole and an obstacle."""
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    corners = draw(st.integers(5, 12))
+    outline = rng.uniform(8, 14, corners) * np.exp(2j * np.pi * np.arange(corners) / corners)
+    walls = rng.uniform(-9, 9, (draw(st.integers(0, 15)), 1, 2)) + rng.normal(
+        0, 4, (1, 2, 2)
+    ) * rng.normal(size=(1, 1, 2))
+    walls = (walls + rng.normal(0, 2, walls.shape)).round(2)
+    return {
+        "outline": np.column_stack([outline.real, outline.imag]).round(2).tolist(),
+        "holes": [[[1, 1], [3, 1], [2, 3]]] * draw(st.booleans()),
+        "walls": [{"points": points, "loss_db": 3} for points in walls.tolist()],
+        "doors": [{"at": ends.mean(axis=0).tolist()} for ends in walls[::3]],
+        "obstacles": [{"outline": [[-4, -1], [-2, -1], [-2, -3]]}] * draw(st.booleans()),
+    }
+
+
+def shifted(value, by):
+    if isinstance(value, dict):
+        return {key: shifted(inner, by) for key, inner in value.items()}
+    if isinstance(value, list) and value and isinstance(value[0], int | float):
+        return np.add(value, by).tolist()
+    return [shifted(inner, by) for inner in value] if isinstance(value, list) else value
+
+
+ANCHORS = [
+    {"name": f"a{i}", "at": at} for i, at in enumerate([[-5.3, 4.1], [5.2, -3.7], [0.4, -20.6]])
+]
+
+
+@given(floors())
+def test_tags_never_cross_walls(floor):
+    data = {
+        "floor": floor,
+        "anchors": ANCHORS,
+        "survey": {"spacing_m": 3, "samples": 1},
+        "duration_s": 60,
+    }
+    scenario = load_scenario(data | {"tags": [{"name": "w", "count": 3, "scan_interval_s": 0.1}]})
+    walls = shapely.STRtree(lines_of(scenario.geometry.faces()))
+    for tag in simulate(scenario).tags:
+        assert walls.query(steps_of(tag), "intersects").size == 0
+        assert scenario.geometry.is_free(tag.true_xy, 0.1).all()
+
+
+@given(
+    floors(),
+    st.sampled_from(["wifi", "wifi-rtt", "ble", "lora-868", "lora-2400", "uwb"]),
+    st.sampled_from(["rician", "rays"]),
+)
+def test_any_valid_scenario_runs_to_finite_results(floor, technology, model):
+    radio = {
+        "technology": technology,
+        "multipath": {"model": model},
+        "dropout": {"probability": 0.3},
+    }
+    data = {
+        "floor": floor,
+        "anchors": ANCHORS,
+        "radio": radio,
+        "survey": {"spacing_m": 3, "samples": 2},
+    }
+    result = run(data | {"duration_s": 10}, localizers=["pf", "wknn", "trilateration", "hybrid-pf"])
+    assert not result.failures
+    assert np.isfinite(result.summary.select("rmse_m", "p95_m", "availability").to_numpy()).all()
+
+
+@given(floors())
+def test_moving_the_whole_site_changes_no_reading(floor):
+    site = {"floor": floor, "anchors": ANCHORS}
+    rest = {
+        "survey": {"spacing_m": 2, "samples": 1},
+        "duration_s": 1,
+        "radio": {"rssi_step_db": 0, "ranging": {}},
+    }
+    near, far = (simulate(shifted(site, by) | rest).survey for by in ([0, 0], [500_000, 4_400_000]))
+    assert far.xy - [500_000, 4_400_000] == pytest.approx(near.xy, abs=2e-3)
+    assert far.rssi_dbm == pytest.approx(near.rssi_dbm, abs=0.05, nan_ok=True)
+    assert far.range_m == pytest.approx(near.range_m, abs=0.005, nan_ok=True)
