@@ -11,6 +11,7 @@ _FILLED_BY_PRESET = ("RadioSpec", "PathLossSpec", "ShadowingSpec")
 
 def json_schema() -> dict[str, Any]:
     schema = Scenario.model_json_schema()
+    schema["anyOf"] = [{"required": schema.pop("required")}, {"required": ["extends"]}]
     models = schema["$defs"]
     for name, model in models.items():
         if name in _FILLED_BY_PRESET or name.endswith("Access"):

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveFloat
 
-from ..sim.settings import AnyCase, Name, Settings
+from ..sim.settings import AnyCase, Settings
 
 Values = Annotated[list[Any], Field(min_length=1)]
 
@@ -12,7 +12,7 @@ Values = Annotated[list[Any], Field(min_length=1)]
 class SweepSpec(Settings):
     vary: dict[str, Values] = Field(default={})
     """Keys by their path, each with its values. Every combination is a cell."""
-    cases: dict[Name, dict[str, Any]] = Field(default={})
+    cases: dict[str, dict[str, Any]] = Field(default={})
     """Named sets of keys that change together. They make one more axis, called `case`."""
     seeds: Annotated[int, Field(ge=1, le=1_000_000)] = 10
     """Runs per cell, from the scenario's seed upwards."""

@@ -33,6 +33,6 @@ def spread_apart(points: Floats, spacing_m: float, rng: np.random.Generator) -> 
         around = (
             kept.get((node[i, 0] + a, node[i, 1] + b)) for a in (-1, 0, 1) for b in (-1, 0, 1)
         )
-        if all(j is None or np.hypot(*(place[i] - place[j])) > 0.6 for j in around):
+        if all(j is None or np.hypot(*(place[i] - place[j])) > 0.75 for j in around):
             kept[node[i, 0], node[i, 1]] = i
     return np.sort(list(kept.values()))

@@ -1,10 +1,10 @@
 """The SimPy world. It decides when things happen and logs them; it never reads the channel."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-from simpy import Environment, Event
+from simpy import Environment
 
 from .air.access import open_medium, polls_gateways
 from .air.medium import SECOND_NS, Medium, Process, Scanner, ns
@@ -103,12 +103,15 @@ class World:
                 surveyor.ended_ns.append(env.now)
             stays_ns.append(env.now)
 
-    def _scan(self, tag: Scanner, start_ns: int, airtime_ns: int) -> Iterable[Event]:
-        """One scan on each of the tag's radios, timed to end together."""
+    def _scan(self, tag: Scanner, start_ns: int, airtime_ns: int) -> Process:
         if len(self.media) == 1:
             return self.media[0].scan(tag, start_ns)
-        scans = (m.scan(tag, start_ns + airtime_ns - m.airtime_ns(tag)) for m in self.media)
-        return [self.env.all_of(map(self.env.process, scans))]
+        return self._scan_together(tag, start_ns + airtime_ns)
+
+    def _scan_together(self, tag: Scanner, end_ns: int) -> Process:
+        """One scan on each of the tag's radios, timed to end together."""
+        scans = (medium.scan(tag, end_ns - medium.airtime_ns(tag)) for medium in self.media)
+        yield self.env.all_of(map(self.env.process, scans))
 
     def _outages(self, anchor: str, spec: DropoutSpec) -> Process:
         if spec.mean_up_s is None or spec.mean_down_s is None:

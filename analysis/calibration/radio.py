@@ -14,7 +14,7 @@ from .scatter import Scatter, fit_scatter, rician_factor_db
 
 Block = dict[str, Any]
 
-_WILD_SIGMAS = 5.0
+_WILD_SIGMAS = 3.5
 _NO_FADING_DB = 0.4
 
 
@@ -148,16 +148,16 @@ def _growth(survey: Survey, path: Propagation) -> tuple[float, float]:
 def _range_noise(survey: Survey) -> tuple[float, float, float]:
     """The usual repeats' spread; and the share of wild ones, with their mean in spreads."""
     nodes = survey.by_node(survey.range_m)
-    count = nodes.readings[survey.node]
-    repeated = (count > 1) & ~np.isnan(survey.range_m)
+    repeated = (nodes.readings[survey.node] > 1) & ~np.isnan(survey.range_m)
     if not repeated.any():
         return 0.3, 0.0, 10.0
-    miss_m = (survey.range_m - nodes.mean[survey.node])[repeated] * np.sqrt(
-        1 + 1 / (count[repeated] - 1)
-    )
-    noise_m = 1.4826 * np.median(np.abs(miss_m - np.median(miss_m))) + 1e-4
-    for _ in range(3):
-        noise_m = miss_m[np.abs(miss_m) <= _WILD_SIGMAS * noise_m].std() + 1e-4
+    miss_m, noise_m = np.zeros(0), 0.0
+    for _ in range(5):  # each time without the readings that the last round found wild
+        off_m = survey.range_m - nodes.mean[survey.node]
+        freedom = np.maximum(nodes.readings - 1, 0).sum()
+        miss_m = off_m[repeated]
+        noise_m = np.sqrt(np.nansum(nodes.variance * nodes.readings) / freedom) + 1e-4
+        nodes = survey.by_node(np.where(off_m > _WILD_SIGMAS * noise_m, np.nan, survey.range_m))
     beyond = miss_m[miss_m > _WILD_SIGMAS * noise_m] / noise_m - _WILD_SIGMAS
     scale = float(np.clip(beyond.mean(), 3, 1000)) if len(beyond) else 10.0
     return noise_m, min(len(beyond) / len(miss_m) * np.exp(_WILD_SIGMAS / scale), 0.2), scale

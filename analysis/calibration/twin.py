@@ -62,7 +62,8 @@ class Twin:
         if ranging := radio.ranging:
             growth = f" plus {ranging.sigma_per_m:.1%}" if ranging.sigma_per_m else ""
             words.append(
-                f"range error {ranging.sigma_m:g} m{growth} by place and {ranging.noise_m:g} m of noise"
+                f"range error {ranging.sigma_m:g} m{growth} by place, "
+                f"and {ranging.noise_m:g} m per reading"
             )
         return f"The twin has {', '.join(words)}."
 

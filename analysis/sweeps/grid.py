@@ -74,7 +74,7 @@ class Grid:
         self.cells: list[Cell] = []
         combinations = ((case, pairs) for case in spec.cases or [""] for pairs in product(*axes))
         for case, pairs in steps(combinations, "checking cells", count):
-            values = {"case": case} if case else {}
+            values = {"case": case} if spec.cases else {}
             values |= {path: text for path, (_, text) in zip(spec.vary, pairs, strict=True)}
             changes = {path: value for path, (value, _) in zip(spec.vary, pairs, strict=True)}
             variant = source.set(spec.cases.get(case, {}), by_user=False).set(changes, by_user)

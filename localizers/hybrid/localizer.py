@@ -68,7 +68,7 @@ class HybridPF(Method):
 
     def _track(self, found: Floats) -> Track:
         return Track(
-            found[:, :2], _RADIUS_MARGIN * np.hypot(found[:, 2], self._ground.lattice.cell_m)
+            found[:, :2], _RADIUS_MARGIN * np.hypot(found[:, 2], self._ground.lattice.cell_m / 2)
         )
 
     def _stand(self, scans: Scans) -> Floats:

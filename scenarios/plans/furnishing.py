@@ -41,12 +41,12 @@ def furnishings(floor: Floor) -> dict[str, Any]:
 def sealed_note(floor: Floor) -> str:
     """A warning, if a walker cannot get to much of the floor."""
     area = standing_room(floor)
-    share = largest(area).area / area.area
+    share = largest(area).area / area.area if area.area else 1
     if share > 0.9:
         return ""
     return (
-        f"The walls part the floor into {shapely.get_num_geometries(area):,} sealed spaces; the "
-        f"walker has the largest, {share:.0%} of it.\n"
+        f"The walls part the floor into {shapely.get_num_geometries(area):,} sealed spaces, and "
+        f"the largest is {share:.0%} of it. A tag stays in the one that it starts in.\n"
         "Under floor, choose fewer layers or blocks, type doors, or set add_doors: true."
     )
 

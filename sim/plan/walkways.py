@@ -16,8 +16,8 @@ from .floor import Floor, barriers_of
 _CLEARANCE_M = 0.2
 _TILE_M = 8.0
 _SPOTS_AT_ONCE = 64
-_HASTE = 1.25  # sides zigzag, so the straight line underestimates the way along them
-_LOOK_PAST = 4  # hidden corners in a row, before it is taken that the rest are hidden too
+_HASTE = 1.1  # sides zigzag, so the straight line underestimates the way along them
+_LOOK_BACK = 10
 
 Spot = tuple[int, Floats]
 """A triangle, and a point in it."""
@@ -154,19 +154,23 @@ def _shortest(xy: Floats, first: Ints, neighbours: Ints, start: int, goal: int) 
 
 @kernel
 def _straighten(margin: Grid, corners: Floats) -> Floats:
-    """Skips, from each corner, to the farthest of the next ones that is in sight."""
+    """The shortest way that uses some of these corners, in order, each in sight of the last."""
     at_m, hit = scratch_for(margin)
-    here, count = 0, 1
-    while here < len(corners) - 1:
-        x, y = corners[here, 0], corners[here, 1]
-        there, last = here + 1, len(corners) - 1
-        if not crossed(margin, x, y, 0.0, corners[last, 0], corners[last, 1], 0.0, at_m, hit):
-            there = last
-        tried = there + 1
-        while tried < last and tried <= there + _LOOK_PAST:
-            if not crossed(margin, x, y, 0.0, corners[tried, 0], corners[tried, 1], 0.0, at_m, hit):
-                there = tried
-            tried += 1
-        corners[count, 0], corners[count, 1] = corners[there, 0], corners[there, 1]
-        here, count = there, count + 1
-    return corners[:count]
+    walked_m, before = np.zeros(len(corners)), np.zeros(len(corners), np.int64)
+    for here in range(1, len(corners)):
+        x, y, walked_m[here] = corners[here, 0], corners[here, 1], np.inf
+        # Mostly it is in sight of what the last corner came from, and nothing else is shorter.
+        for step in range(min(here, _LOOK_BACK) + 2):
+            there = before[here - 1] if step == 0 else 0 if step == 1 else here - step + 1
+            u, v = corners[there, 0], corners[there, 1]
+            total_m = walked_m[there] + np.sqrt((x - u) ** 2 + (y - v) ** 2)
+            if total_m < walked_m[here] - 1e-6 and (
+                there == here - 1 or not crossed(margin, u, v, 0.0, x, y, 0.0, at_m, hit)
+            ):
+                walked_m[here], before[here] = total_m, there
+    way, first, here = np.empty_like(corners), len(corners), len(corners) - 1
+    while here >= 0:
+        first -= 1
+        way[first, 0], way[first, 1] = corners[here, 0], corners[here, 1]
+        here = before[here] if here else -1
+    return way[first:]

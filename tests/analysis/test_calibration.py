@@ -1,4 +1,5 @@
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -36,22 +37,24 @@ def twin_of(overrides):
 
 @pytest.mark.parametrize("sensitivity_dbm", [-120, -66], ids=["all heard", "a third too weak"])
 def test_it_recovers_the_channel(sensitivity_dbm):
-    twin = twin_of({"radio.sensitivity_dbm": sensitivity_dbm})
-    radio = twin.radio
-    assert (radio.tx_power_dbm, radio.multipath.k_db) == pytest.approx((15, 9), abs=1.5)
-    assert (radio.path_loss.exponent, radio.noise_db) == pytest.approx((2.6, 1.5), rel=0.06)
-    assert radio.shadowing.sigma_db == pytest.approx(3, rel=0.15)
-    assert radio.shadowing.correlation_m == pytest.approx(2, rel=0.4)
-    assert radio.dropout.probability == pytest.approx(0.15, abs=0.01)
-    assert (twin.floor.walls[0].loss_db, radio.wall_loss_db["brick"]) == pytest.approx(
-        (10, 6), abs=1.2
+    twins = [twin_of({"radio.sensitivity_dbm": sensitivity_dbm, "seed": s}) for s in (1, 2, 3, 4)]
+
+    def mean(*keys):
+        return np.mean([attrgetter(*keys)(twin.radio) for twin in twins], axis=0)
+
+    assert mean("tx_power_dbm", "multipath.k_db") == pytest.approx((15, 9), abs=1.5)
+    assert mean("path_loss.exponent", "noise_db") == pytest.approx((2.6, 1.5), rel=0.06)
+    assert mean("shadowing.sigma_db") == pytest.approx(3, rel=0.15)
+    assert mean("shadowing.correlation_m") == pytest.approx(2, rel=0.4)
+    assert mean("dropout.probability") == pytest.approx(0.15, abs=0.01)
+    assert mean("sensitivity_dbm") < -94 or mean("sensitivity_dbm") == pytest.approx(
+        sensitivity_dbm, abs=0.6
     )
-    assert (
-        radio.sensitivity_dbm == pytest.approx(-66, abs=0.6)
-        if sensitivity_dbm == -66
-        else radio.sensitivity_dbm < -94
-    )
-    assert radio.dead_spots is None and radio.noise_scans == 1
+    assert (mean("sensitivity_dbm") < -94) == (sensitivity_dbm < -94)
+    for twin in twins:
+        losses_db = twin.floor.walls[0].loss_db, twin.radio.wall_loss_db["brick"]
+        assert losses_db == pytest.approx((10, 6), abs=1.2)
+        assert twin.radio.dead_spots is None and twin.radio.noise_scans == 1
 
 
 def test_it_recovers_ranging_and_the_anchors_places():

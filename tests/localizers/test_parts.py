@@ -91,7 +91,7 @@ def test_the_particle_filter_agrees_with_a_kalman_filter(rooms):
 
     recording, localizer = simulate(rooms()), Direct(particles=20_000, least_step_m=0.3)
     localizer.fit(recording.site, recording.survey, rng())
-    seen = [8, 5] + rng().normal(0, 0.4, (30, 2))
+    seen = rng().normal([8, 5], 0.4, (30, 2))
     track = localizer.track(Scans(seen, seen, np.arange(30.0), speed_mps=0), rng())
     mean, variance = seen[0], 0.25
     for t in range(1, 30):
@@ -264,7 +264,7 @@ def test_the_swarm_finds_an_optimum_on_a_bound_and_repeats():
 
 def test_wknn_agrees_with_scikit_learn(rooms):
     recording = simulate(
-        rooms(radio={"technology": "wifi-rtt", "ranging": {"wild_probability": 0}})
+        rooms(radio={"technology": "wifi-rtt", "ranging": {"wild_probability": 0, "sigma_m": 0.2}})
     )
     survey, scans = recording.survey, recording.tags[0].scans
     survey_rows, scan_rows = (

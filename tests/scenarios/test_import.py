@@ -82,7 +82,7 @@ def test_a_wide_table_is_scaled_and_its_test_points_become_still_tags(here):
         pytest.param(text().replace("-200", "N/A"), {}, id="a word for nothing"),
         pytest.param(gzip.compress(text().encode()), {"name": "t.csv.gz"}, id="gzip"),
         pytest.param(
-            text(table() + [[9, 9, -1, -1, 1, 2]]), {"where": {"floor": "1.0"}}, id="one floor"
+            text([*table(), [9, 9, -1, -1, 1, 2]]), {"where": {"floor": "1.0"}}, id="one floor"
         ),
     ],
 )
@@ -101,7 +101,7 @@ def test_a_workbooks_sheet_is_read_past_blank_columns(here):
     assert arrays(import_tables("t.xlsx", "t.xlsx", sheet="wifi", **OPTIONS)) == arrays(
         imported(text())
     )
-    with pytest.raises(InputError, match="--sheet.*WiFi"):
+    with pytest.raises(InputError, match=r"--sheet.*WiFi"):
         import_tables("t.xlsx", **OPTIONS)
 
 

@@ -90,7 +90,7 @@ def test_shadowing_has_gudmundsons_correlation(apart_m, golden):
     rng = np.random.default_rng(1)
     xy = rng.uniform(0, 500, (2000, 2))
     fields = [CorrelatedField(6, rng) for _ in range(20)]
-    assert np.mean([f(xy) * f(xy + [apart_m, 0]) for f in fields]) == pytest.approx(
+    assert np.mean([f(xy) * f(np.add(xy, [apart_m, 0])) for f in fields]) == pytest.approx(
         golden, abs=0.025
     )
 
@@ -110,7 +110,7 @@ def test_fading_decorrelates_within_a_wavelength():
     rng = np.random.default_rng(3)
     field, xy = RicianField(-60, 0.125, rng), rng.uniform(0, 50, (50_000, 2))
     for share in (0.1, 0.25, 0.3827):
-        powers = [10 ** (field.gain_db(xy + [x, 0]) / 10) for x in (0, 0.125 * share)]
+        powers = [10 ** (field.gain_db(np.add(xy, [x, 0])) / 10) for x in (0, 0.125 * share)]
         assert np.corrcoef(powers)[0, 1] == pytest.approx(j0(2 * np.pi * share) ** 2, abs=0.06)
 
 
