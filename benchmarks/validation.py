@@ -25,11 +25,8 @@ SEEDS = 10
 def predicted(recording: Recording, whole: Recording, localizers: list[str]) -> dict[str, float]:
     """RMSE by the twin of `recording`, when it surveys all the nodes of `whole`."""
     twin = calibrate(recording).scenario
-    if recording is not whole:
-        floor = calibrate(whole).scenario.resolved()["floor"]
-        twin = twin.resolved() | {"floor": floor}
-        twin["survey"]["points"] = whole.survey.node_xy.tolist()
-    result = sweep(twin, seeds=SEEDS, localizers=localizers)
+    nodes = {"survey.points": whole.survey.node_xy.tolist()}
+    result = sweep(twin, seeds=SEEDS, overrides=nodes, localizers=localizers)
     return dict(result.summary.select("localizer", "rmse_m").rows())
 
 

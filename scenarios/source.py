@@ -88,8 +88,8 @@ class Source(Generic[Model]):
         steps = []
         for part in key:  # list entries by their names, as --set takes them
             in_list = isinstance(block, list)
-            within = dict(enumerate(block)) if in_list else block
-            block = within.get(part) if isinstance(within, dict) else None
+            within: Any = dict(enumerate(block)) if in_list else block
+            block = within.get(part) if hasattr(within, "get") else None
             steps.append((in_list and title(block)) or str(part))
         path = ".".join(steps)
         changed = [change[0] for change in self.changes] + ["localizers"] * bool(self.chosen)

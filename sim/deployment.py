@@ -82,6 +82,10 @@ class Deployment(Settings):
     def check(self) -> None:
         """Raises InputError unless the geometry works and the job is within the limits."""
         self._check_size()
+        # Localizers that have the plan look for tags only within it.
+        for i in np.flatnonzero(self.told.plan & ~self.geometry.covers(self.nodes)).tolist():
+            message = f"{self.nodes[i].tolist()} is outside the outline. Move or remove it."
+            raise InputError(message, ("survey", "points", i))
         for i, tag in enumerate(self.tags):
             try:
                 self.mover.check(tag)

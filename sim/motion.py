@@ -124,15 +124,16 @@ class _Walk:
         self._times_s, self._corners = [np.zeros(1)], [start[None]]
         self._last_pause_s = -np.inf
 
-    def follow(self, way: Floats, until_s: float) -> bool:
+    def follow(self, way: np.ndarray, until_s: float) -> bool:
         """Walks to the way's end or until that time, and says whether it arrived."""
         corners, t_s = way.view(complex)[:, 0], np.zeros(len(way))
         t_s[1:] = abs(corners[1:] - corners[:-1]).cumsum()
-        t_s = self.now_s + t_s / self._speed_mps
+        t_s = np.asarray(self.now_s + t_s / self._speed_mps)
         arrived = bool(t_s[-1] <= until_s)
         if not arrived:
+            before = t_s < until_s
             halt = Trajectory(t_s, way).at(np.array([until_s]))
-            t_s, way = np.append(t_s[t_s < until_s], until_s), np.vstack([way[t_s < until_s], halt])
+            t_s, way = np.append(t_s[before], until_s), np.vstack([way[before], halt])
         self._add(t_s, way)
         return arrived
 

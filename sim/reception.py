@@ -144,7 +144,7 @@ class Reception:
     def _positions(self, tag: Ints, at_ns: Ints) -> Floats:
         t_s, edges = at_ns / SECOND_NS, [0, *(np.flatnonzero(np.diff(tag)) + 1), len(tag)]
         return np.concatenate(
-            [self._devices[tag[a]].trajectory.at(t_s[a:b]) for a, b in pairwise(edges)]
+            [self._devices[int(tag[a])].trajectory.at(t_s[a:b]) for a, b in pairwise(edges)]
         )
 
 

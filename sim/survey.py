@@ -44,11 +44,7 @@ class SurveySpec(Settings):
     def nodes(self, floor: Floor) -> Floats:
         """Nominal positions, in the order of the visit."""
         if self.spacing_m is None:
-            nodes = np.array(self.points)
-            for i in np.flatnonzero(~floor.covers(nodes)):
-                message = f"{nodes[i].tolist()} is outside the outline. Move or remove it."
-                raise InputError(message, ("survey", "points", int(i)))
-            return nodes.round(3)
+            return np.array(self.points).round(3)
         key, remedy = ("survey", "spacing_m"), "Widen the spacing."
         check_limit(floor.outline.area / self.spacing_m**2, MAX_NODES, "nodes", remedy, key)
         nodes = grid_over(floor, self.spacing_m)

@@ -99,7 +99,7 @@ class World:
             yield env.timeout(ns(walk_s + spec.setup_s) + 1)
             stays_ns.append(env.now)
             for _ in range(spec.samples):
-                yield from self._scan(surveyor, env.now + rest_ns, airtime_ns)
+                yield from self._scan(surveyor, int(env.now) + rest_ns, airtime_ns)
                 surveyor.ended_ns.append(env.now)
             stays_ns.append(env.now)
 

@@ -21,9 +21,16 @@ from .surrogate import Outlook, Surrogate
 
 Anchors = list[dict[str, Any]]
 
-_OUTLOOKS = Outlook(1, 30), Outlook(3, 5), Outlook(6, 3)
+_OUTLOOKS = (
+    Outlook(3, 5),
+    Outlook(1, 30),
+    Outlook(1, 3),
+    Outlook(2, 2),
+    Outlook(6, 3),
+    Outlook(3, 30),
+)
 _FEWEST_WALKERS, _FEWEST_STILL = 6, 60
-_SEARCH_SEEDS, _UNSEEN_SEEDS = 6, 12
+_SEARCH_SEEDS, _UNSEEN_SEEDS = 10, 16
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,7 @@ class Trials:
         if not (free := count - len(self._fixed)):
             return self._fixed
         rng, finalists = stream(self.brief.scenario.seed, "placement", count), {}
-        for outlook in steps(_OUTLOOKS if thorough else _OUTLOOKS[1:2], "searching"):
+        for outlook in steps(_OUTLOOKS if thorough else _OUTLOOKS[:1], "searching"):
             layout = search(self._surrogate, self._mounts, free, outlook, rng)
             finalists[str(len(finalists))] = self._anchors(self._mounts.xy[layout])
         if not thorough:

@@ -19,7 +19,6 @@ from .trend import Trend, fit_trend
 from .validation import node_folds
 
 VALIDATED_NODES = 400
-_MOST_CELLS = 100_000
 
 
 class Database(NamedTuple):
@@ -40,7 +39,7 @@ class FingerprintLocalizer(Method):
     kriging: bool = True
     """Fill the cells that have no reference node."""
     cell_m: Annotated[float, Field(ge=0.05, le=100)] = 0.5
-    """Size of those cells, larger if there would be over 100,000."""
+    """Size of those cells, larger if there would be over 20,000 and over 8 per node."""
     window: Annotated[int, Field(ge=1, le=1000)] | None = None
     """Scans in the trimmed mean; `null` is as many as the tag takes to move 1 m, at most 10."""
 
@@ -72,7 +71,7 @@ class FingerprintLocalizer(Method):
             columns.of(survey), survey.node, columns.nodes, self.kept_share
         )
         self._node_means = survey.by_node(self._filtered).mean
-        self._region = region = Region(site, survey, self.cell_m, _MOST_CELLS)
+        self._region = region = Region(site, survey, self.cell_m)
         free = site.floor.is_free(region.xy, 0.01) if site.floor else np.ones(len(region.xy), bool)
         self._walkable = free & self.kriging
         self.learn(site, rng)

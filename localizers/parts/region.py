@@ -45,10 +45,10 @@ class Region:
         if site.floor:
             inside = site.floor.covers(centres)
         else:
-            inside = nearest(nodes, centres, within_m=reach_m + 1e-4)[0][:, 0] < np.inf
+            inside = np.isfinite(nearest(nodes, centres, within_m=reach_m + 1e-4)[0][:, 0])
         if not inside.any():
             raise ValueError(f"the floor is too narrow for cells of {cell_m} m")
-        self.xy = centres[inside]
+        self.xy: Floats = centres[inside]
         """The cells' centres."""
         self.cell_m, self.low, self.high = cell_m, low, high
         index = np.where(inside, np.cumsum(inside) - 1, -1).astype(np.int32).reshape(shape)

@@ -81,4 +81,4 @@ def _frame(rows: Sequence[tuple], *columns: str) -> pl.DataFrame:
 def _batches(tags: Sequence[TagRecord], scans: int) -> Iterator[Sequence[TagRecord]]:
     batch = np.cumsum([len(tag.scans) for tag in tags]) // scans
     for number in np.unique(batch):
-        yield [tags[i] for i in np.flatnonzero(batch == number)]
+        yield [tags[i] for i in np.flatnonzero(batch == number).tolist()]

@@ -49,7 +49,8 @@ class Barriers:
             boxes, "intersects"
         )
         self.grid = Grid(
-            *map(float, low),
+            float(low[0]),
+            float(low[1]),
             cell_m,
             int(columns),
             int(rows),

@@ -17,9 +17,9 @@ _ABOVE_ALL_M = 1e9  # so that only full-height walls count as sure to be crossed
 class Mirrors(NamedTuple):
     """A row per face."""
 
-    ends: Floats
+    ends: np.ndarray
     """x and y of one end, then of the other."""
-    normal: Floats
+    normal: np.ndarray
     kind: Ints
     reflection: np.ndarray
     """(kinds, cosines from 0 to 1), complex."""

@@ -77,16 +77,13 @@ class Tracer:
         radio, spec = self._radio, self._radio.multipath
         ends = np.column_stack([xy, np.broadcast_to(height_m, len(xy))])
         start = float(source[0]), float(source[1]), float(source_height_m)
-        cycles_per_m = (
-            1e6
-            * np.array([radio.frequency_mhz + offset_mhz, radio.bandwidth_mhz])
-            / LIGHT_SPEED_MPS
+        band = (
+            1e6 * (radio.frequency_mhz + offset_mhz) / LIGHT_SPEED_MPS,
+            1e6 * radio.bandwidth_mhz / LIGHT_SPEED_MPS,
         )
         shares = 10 ** (-spec.dynamic_range_db / 20), 10 ** (-spec.first_path_db / 20)
         beams, decay = self._beams(*start[:2]), radio.path_loss.exponent / 2
-        power, *rest = _trace(
-            self._grid, self._mirrors, beams, start, ends, decay, *cycles_per_m, *shares
-        )
+        power, *rest = _trace(self._grid, self._mirrors, beams, start, ends, decay, *band, *shares)
         return Rays(10 * np.log10(np.maximum(power, FAINTEST**2)), *rest)
 
 

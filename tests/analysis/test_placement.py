@@ -86,7 +86,7 @@ def test_a_target_gets_the_fewest_anchors_whose_interval_meets_it_on_unseen_seed
     upper_m = dict(found.by_count.select("anchors", "p90_m_high").rows())
     count = len(found.scenario.anchors)
     assert found.met and upper_m[count] <= 3.2 < upper_m[count - 1]
-    assert found.confirmation.runs["seed"].min() > 6
+    assert found.confirmation.runs["seed"].min() > 10
     assert (
         "No layout of up to 2"
         in place(data, anchors=2, target={"p90_m": 0.1}, localizer="wknn", workers=1).answer
