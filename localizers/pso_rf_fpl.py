@@ -12,15 +12,15 @@ from .parts.fingerprint_database import VALIDATED_NODES
 from .parts.swarm import minimise
 from .rf_fpl import RfFpl
 
-_FEWEST_TREES, _SHALLOWEST = 10, 2
+_SHALLOWEST = 2
 _TEST_ROWS = 2000  # per fold
 
 
 class PsoRfFpl(RfFpl):
     """Random forest whose size a particle swarm chooses."""
 
-    n_estimators: Annotated[int, Field(ge=_FEWEST_TREES, le=2000)] = 150
-    """The most trees that the swarm may choose."""
+    n_estimators: Annotated[int, Field(ge=2, le=2000)] = 200
+    """The most trees that the swarm may choose; the fewest is half of it."""
     max_depth: Annotated[int, Field(ge=_SHALLOWEST, le=200)] | None = 30
     """The greatest depth that it may choose."""
     swarm_size: Annotated[int, Field(ge=2, le=1000)] = 20
@@ -54,7 +54,8 @@ class PsoRfFpl(RfFpl):
         def cost(sizes: Floats) -> Floats:
             return np.array([error_m(*size) for size in sizes.round().astype(int)]).round(6)
 
-        low = np.array([_FEWEST_TREES, _SHALLOWEST], float)
+        # More trees never hurt, so among the fewest a low held-out error is only luck.
+        low = np.array([self.n_estimators // 2, _SHALLOWEST], float)
         high = np.array([self.n_estimators, self.max_depth or 200], float)
         start = rng.uniform(low, high, (self.swarm_size, 2))
         trees, depth = minimise(cost, start, (low, high), self.iterations, rng).round()

@@ -42,12 +42,15 @@ class RfFpl(FingerprintLocalizer):
     def training_set(
         self, rng: np.random.Generator, rows: Bools | None = None
     ) -> tuple[Floats, Floats]:
-        """Features and positions, from these rows of the survey or all."""
+        """Features and positions, of filtered samples, node means and kriged cells."""
         survey, known = self._survey, self.database(rows)
         samples = survey.first_rows(self.samples_per_node, rng)
         samples = samples if rows is None else samples[rows[samples]]
-        values = np.vstack([self._filtered[samples], known.values[known.nodes :]])
-        return self.with_fused(values), np.vstack([survey.xy[samples], known.xy[known.nodes :]])
+        # Kriged cells are smoother than any scan, and a tree would split on their last decimal.
+        columns = self._trend.columns
+        noise_db = np.sqrt(columns.nodes.repeat_variance) * ~columns.is_range
+        values = np.vstack([self._filtered[samples], rng.normal(known.values, noise_db)])
+        return self.with_fused(values), np.vstack([survey.xy[samples], known.xy])
 
     @staticmethod
     def grow(

@@ -66,15 +66,15 @@ def _follow(location: KeyPath, model: type[BaseModel]) -> tuple[KeyPath, type[Ba
             holder = candidates[0]
             key.append(part)
             field = holder.model_fields.get(part)
-            candidates = list(_models_in(field.annotation)) if field else []
+            candidates = list(models_in(field.annotation)) if field else []
     return tuple(key), holder
 
 
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+def models_in(annotation: Any) -> Iterator[type[BaseModel]]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         yield annotation
     for inner in get_args(annotation):
-        yield from _models_in(inner)
+        yield from models_in(inner)
 
 
 def _brief(value: Any) -> str:

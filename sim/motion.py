@@ -121,14 +121,15 @@ class _Walk:
 
     def __init__(self, start: Floats, speed_mps: float) -> None:
         self.now_s, self.here, self._speed_mps = 0.0, start, speed_mps
-        self._times_s, self._corners = [np.zeros(1)], [start[None]]
+        self._times_s: list[Floats] = [np.zeros(1)]
+        self._corners = [start[None]]
         self._last_pause_s = -np.inf
 
     def follow(self, way: np.ndarray, until_s: float) -> bool:
         """Walks to the way's end or until that time, and says whether it arrived."""
         corners, t_s = way.view(complex)[:, 0], np.zeros(len(way))
         t_s[1:] = abs(corners[1:] - corners[:-1]).cumsum()
-        t_s = np.asarray(self.now_s + t_s / self._speed_mps)
+        t_s = self.now_s + t_s / self._speed_mps
         arrived = bool(t_s[-1] <= until_s)
         if not arrived:
             before = t_s < until_s

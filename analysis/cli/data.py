@@ -54,6 +54,10 @@ def import_(
     anchors: Annotated[
         Path | None, Option(metavar="FILE", help="Table of anchor, x, y and perhaps height_m.")
     ] = None,
+    site: Annotated[
+        str | None,
+        Option(metavar="SCENARIO", help="Take the floor, and anchors of the same names, from it."),
+    ] = None,
     max_scans: Annotated[
         int | None, Option(metavar="N", help="Keep each tag's first scans.")
     ] = None,
@@ -72,6 +76,7 @@ def import_(
         survey,
         test or [],
         anchors,
+        site,
         x=x,
         y=y,
         position_scale=position_scale,

@@ -26,7 +26,6 @@ class Database(NamedTuple):
 
     xy: Floats
     values: Floats
-    nodes: int
 
 
 class FingerprintLocalizer(Method):
@@ -107,7 +106,7 @@ class FingerprintLocalizer(Method):
             kriged[in_reach[:, j], j] = krige(node_xy, means[:, j], cells[in_reach[:, j]], noise[j])
 
         list(in_threads(fill, range(means.shape[1])))
-        return Database(np.vstack([node_xy, cells]), np.vstack([means, kriged]), len(nodes))
+        return Database(np.vstack([node_xy, cells]), np.vstack([means, kriged]))
 
     def fused(self, values: Floats) -> Floats:
         """Per anchor with both kinds of reading, their weighted distance."""

@@ -13,7 +13,7 @@ from ..protocol import Inputs, Method, Track
 from .cloud import LOST, SCOUTS, cell_at, doubt_after, estimate, normalise, resample, scatter
 from .region import Lattice, Region
 
-_STRIDES = 1.35  # a walker keeps its heading, so it outruns a random walk of its own stride
+_STRIDES = 1.5  # a walker keeps its heading, so it outruns a random walk of its own stride
 _CELL_M = 0.125
 
 

@@ -58,6 +58,6 @@ class Region:
         """-1 outside the region."""
         left, bottom, cell_m, cell = self.lattice
         place = np.floor(((xy - (left, bottom)) / cell_m).round(6))
-        within = ((place >= 0) & (place < cell.shape)).all(axis=1)
-        column, row = np.where(within[:, None], place, 0).astype(int).T
-        return np.where(within, cell[column, row], -1)
+        within = ((place >= 0) & (place < cell.shape)).all(axis=1, keepdims=True)
+        column, row = np.where(within, place, 0).astype(int).T
+        return np.where(within.ravel(), cell[column, row], -1)

@@ -12,7 +12,7 @@ from .fingerprints import Columns
 
 _UNKNOWN_RISE_M = 1.8  # above the surveyor, for an anchor whose position is unknown
 _SEARCH_NODES = 200
-_SITE_WEIGHT = 10.0  # squared decades of distance: about what 200 nodes of one room hold
+_SITE_WEIGHT = 20.0  # squared decades of distance: about what 400 nodes of one room hold
 # Per kind of column: the usual slope, and the least and greatest that a fit may have.
 _RSSI_SLOPES = (-22.0, -80.0, -5.0)
 _RANGE_SLOPES = (1.0, 0.5, 2.0)

@@ -17,6 +17,7 @@ from ...sim.data.tables import folded
 from ...sim.errors import InputError
 from ...sim.randomness import stream
 from ...sim.settings import Floats
+from ..loading import ScenarioLike, open_scenario
 from ..problems import problems
 from .layout import Layout
 from .misreadings import check_positions
@@ -27,7 +28,11 @@ Files = str | Path | Sequence[str | Path]
 
 
 def import_tables(
-    survey: Files, test: Files = (), anchors: str | Path | None = None, **options: Any
+    survey: Files,
+    test: Files = (),
+    anchors: str | Path | None = None,
+    site: ScenarioLike | None = None,
+    **options: Any,
 ) -> Recording:
     """`options` are those of `floorwave import`. Without `test`, whole nodes are held out."""
     try:
@@ -56,10 +61,29 @@ def import_tables(
     tags = [TagRecord(tag.name, tag.scans.take(first), tag.true_xy[first]) for tag in tags]
     table = open_table(Path(anchors), ["anchor", "x", "y"]) if anchors else None
     anchor_xy, height_m = anchor_positions(names, table)
-    site = Site(names, anchor_xy * layout.position_scale, height_m)
+    known = Site(names, anchor_xy * layout.position_scale, height_m)
+    known = _on_site(known, site, samples) if site is not None else known
     files = [path.name for path in (*survey_paths, *test_paths)]
     notes = [note for rows in (*surveyed, *tested) for note in rows.notes]
-    return without_impossible(Recording(site, samples, tags, [], {"source": files}, notes))
+    return without_impossible(Recording(known, samples, tags, [], {"source": files}, notes))
+
+
+def _on_site(known: Site, scenario: ScenarioLike, survey: Survey) -> Site:
+    """With the scenario's floor, and its positions for the anchors that have none."""
+    drawn = open_scenario(scenario).build().site
+    if drawn.floor and (outside := ~drawn.floor.covers(survey.node_xy)).mean() > 0.2:
+        raise InputError(
+            f"--site: {outside.mean():.0%} of the nodes lie off its floor, such as "
+            f"{survey.node_xy[outside][0].tolist()}. Give both the same origin and unit."
+        )
+    index = {folded(name): i for i, name in enumerate(drawn.anchors)}
+    for j, name in enumerate(known.anchors):
+        if np.isnan(known.anchor_xy[j, 0]) and (i := index.get(folded(name))) is not None:
+            known.anchor_xy[j], known.anchor_height_m[j] = (
+                drawn.anchor_xy[i],
+                drawn.anchor_height_m[i],
+            )
+    return replace(known, floor=drawn.floor)
 
 
 def _paths(files: Files) -> list[Path]:

@@ -20,12 +20,12 @@ class Mirrors(NamedTuple):
     ends: np.ndarray
     """x and y of one end, then of the other."""
     normal: np.ndarray
-    kind: Ints
+    kind: np.ndarray
     reflection: np.ndarray
     """(kinds, cosines from 0 to 1), complex."""
     transmission: np.ndarray
     most_reflected: Floats
-    most_passed: Floats
+    most_passed: np.ndarray
 
 
 class Beams(NamedTuple):
@@ -118,7 +118,7 @@ def _surely_passed(grid: Grid, mirrors: Mirrors, one: tuple, other: tuple, scrat
             for h in range(count):
                 if hits[h] == others[k]:
                     passed *= mirrors.most_passed[mirrors.kind[hits[h]]]
-    return passed
+    return float(passed)
 
 
 @inner_kernel

@@ -213,3 +213,11 @@ def test_any_damage_gives_a_recording_or_our_own_error(tmp_path_factory, start, 
         ).tags
     except InputError as error:
         assert "t.csv" in str(error)
+
+
+def test_a_scenario_lends_its_floor_and_anchors(here, rooms):
+    site = imported(text(), site=rooms(anchors=[{"name": "b", "at": [3, 4], "height_m": 2}])).site
+    assert site.anchor_xy == pytest.approx(np.array([[np.nan, np.nan], [3, 4]]), nan_ok=True)
+    assert list(site.floor.rooms) == ["west", "east"]
+    with pytest.raises(InputError, match="off its floor"):
+        imported(text(), site=rooms(), position_scale=10)
