@@ -52,7 +52,8 @@ def main(folder: Path, uji: Path | None) -> None:
         show(f"sweep tiny.yaml --seeds {seeds} --out {seeds}")
     if uji:
         tables = "--survey", uji / "trainingData.csv.gz", "--test", uji / "validationData.csv"
-        columns = "--x LONGITUDE --y LATITUDE --rssi WAP* --missing 100 --where BUILDINGID=2 --where FLOOR=3"
+        columns = "--x LONGITUDE --y LATITUDE --rssi WAP* --missing 100"
+        columns += " --where BUILDINGID=2 --where FLOOR=3"
         show("import --out uji", *tables, *columns.split(), label="(one floor)")
         show("evaluate uji")
         show("calibrate uji --out uji.yaml")
@@ -63,7 +64,8 @@ def main(folder: Path, uji: Path | None) -> None:
         analysis.run(scenarios["large"] if times_s else "lab", out)
         times_s.append(perf_counter() - started_s)
     print(
-        f"large run in Python: {times_s[1]:.1f} s; drawing and writing add {times_s[2] - times_s[1]:.1f} s"
+        f"large run in Python: {times_s[1]:.1f} s; "
+        f"drawing and writing add {times_s[2] - times_s[1]:.1f} s"
     )
 
 

@@ -1,4 +1,4 @@
-"""Placed layouts against an even grid and a perimeter ring, on seeds that the search did not see."""
+"""Placed layouts against an even grid and a perimeter ring, on seeds unseen by the search."""
 
 from time import perf_counter
 

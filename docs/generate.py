@@ -91,8 +91,8 @@ def preset_table() -> str:
 
 def commands() -> Iterator[str]:
     yield (
-        "Exit codes: 0 done; 1 a localizer or a cell failed, and the other results were kept; 2 bad "
-        "input\nor a full disk; 130 interrupted. Without `--out`, results go under `results/`. A "
+        "Exit codes: 0 done; 1 a localizer or a cell failed, and the other results were kept; "
+        "2 bad input\nor a full disk; 130 interrupted. Without `--out`, results go under `results/`. A "
         "command replaces only\nfiles that floorwave wrote and that nobody has edited since.\n"
     )
     for name, command in get_command(app).commands.items():
@@ -116,7 +116,8 @@ def commands() -> Iterator[str]:
 
 def pages() -> dict[str, str]:
     parameters = [
-        "Set them in a scenario, as `{name: pf, particles: 500}`, or with\n`--set localizers.pf.particles=500`. [The methods](localizers.md).\n"
+        "Set them in a scenario, as `{name: pf, particles: 500}`, or with\n"
+        "`--set localizers.pf.particles=500`. [The methods](localizers.md).\n"
     ]
     for name in BUILT_IN:
         parameters += [

@@ -19,9 +19,10 @@ def problems(
         return [(error.key, str(error))]
     found = error.errors(include_url=False)
     misspelt = [details for details in found if details["type"] == "extra_forbidden"]
-    return list(dict(_describe(details, model) for details in (misspelt or found)[::-1]).items())[
-        ::-1
-    ]
+    by_key: dict[KeyPath, str] = {}
+    for details in misspelt or found:  # of a union's complaints about one key, the first
+        by_key.setdefault(*_describe(details, model))
+    return list(by_key.items())
 
 
 def _describe(details: ErrorDetails, model: type[BaseModel]) -> tuple[KeyPath, str]:

@@ -29,6 +29,12 @@ class Gait(NamedTuple):
     """Scatter of a step, as a share of its length."""
 
 
+def draw_ahead(rng: np.random.Generator) -> Floats:
+    """A row of normal and a row of uniform numbers, with room to read on past the end."""
+    count = DRAWS + _MOST_LEGS + 4
+    return np.array([rng.standard_normal(count), rng.random(count)])
+
+
 @inner_kernel
 def take_aim(
     ground: Ground, cloud: Floats, p: int, cell: int, choice: float, ahead_x: float, ahead_y: float
@@ -51,16 +57,15 @@ def walk(
     cloud: Floats,
     cell: Ints,
     weight: Floats,
-    elapsed_s: float,
-    speed_mps: float,
-    stillness: float,
+    step: tuple[float, float, float],
     draws: Floats,
     order: tuple[int, int],
 ) -> None:
-    """Moves every particle on. `draws` has a row of normal and a row of uniform numbers.
+    """Moves every particle on, by a step of (seconds, nominal speed, odds that the tag stood).
 
-    `stillness` is the scans' odds that the tag stood. It steers how many particles try standing.
+    Those odds steer how many particles try standing, and the weights make up for it.
     """
+    elapsed_s, speed_mps, stillness = step
     step_m = speed_mps * elapsed_s
     whim, sway = 1 - np.exp(-gait.whim_per_m * step_m), gait.sway * np.sqrt(step_m)
     settling = min(0.1 * step_m, 1.0)

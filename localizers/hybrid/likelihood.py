@@ -29,8 +29,6 @@ class Trust(NamedTuple):
     """Correlation between two anchors' misses, by which many anchors tell less than their sum."""
     silence: float = 0.7
     """Weight of hearing, or not hearing, an anchor."""
-    memory: float = 1.0
-    """0 takes every scan's miss as new."""
 
 
 class Observation(NamedTuple):
@@ -76,45 +74,17 @@ def score(
     """
     count, columns = len(at.cell), len(seen.values)
     pull, weight, spare = work[2 * columns], work[2 * columns + 1], work[2 * columns + 2]
-    cell, cell_before, stood, gain_db = at
     for p in range(count):
         pull[p], weight[p], log_likelihood[p] = 0, 0, 0
-
-    heard_columns = 0
+    heard = 0
     for j in range(columns):
-        value, before, noise = _F(seen.values[j]), _F(seen.before[j]), _F(seen.noise[j])
-        if value != value:
-            continue
-        heard_columns += 1
-        miss, lever = work[2 * j], work[2 * j + 1]
-        moved, still, gains = _F(seen.recall[0, j]), _F(seen.recall[1, j]), _F(radio.is_rssi[j])
-        if before != before:
-            moved, still, before = _F(0), _F(0), value
-        mean, variance = radio.mean[j], radio.variance[j]
-        for p in range(count):  # apart, so that the arithmetic below runs in vector instructions
-            miss[p], lever[p], spare[p] = mean[cell[p]], variance[cell[p]], mean[cell_before[p]]
-        for p in range(count):
-            recall, offset = moved + stood[p] * (still - moved), gains * gain_db[p]
-            precision = _F(1) / np.sqrt((lever[p] + noise) * (_F(1) - recall * recall))
-            miss[p] = (value - miss[p] - offset - recall * (before - spare[p] - offset)) * precision
-            lever[p] = gains * (_F(1) - recall) * precision
-            log_likelihood[p] += _log(precision)
-        for p in range(count):
-            pull[p] += lever[p] * min(max(miss[p], _F(-3)), _F(3))
-            weight[p] += lever[p] * lever[p]
-
-    total_weight, usual = 0.0, _F(gain_variance)
-    odd = _F(max(trust.odd_gain_db2, gain_variance))
-    for p in range(count):
-        as_usual, as_odd = weight[p] + _F(1) / usual, weight[p] + _F(1) / odd
-        fit_usual = pull[p] * pull[p] / as_usual - _log(as_usual * usual)
-        is_odd = pull[p] * pull[p] / as_odd - _log(as_odd * odd) - _F(2 * _ODD_RARITY) > fit_usual
-        prior, posterior = (odd, as_odd) if is_odd else (usual, as_usual)
-        pull[p] /= posterior  # now the change in the gain
-        gain_db[p] += pull[p]
-        cost = pull[p] * pull[p] / prior + _log(posterior * prior)
-        log_likelihood[p] -= _F(0.5) * cost + _F(_ODD_RARITY) * _F(is_odd)
-        total_weight += as_usual
+        if seen.values[j] == seen.values[j]:
+            miss, lever, heard = work[2 * j], work[2 * j + 1], heard + 1
+            _new_misses(radio, seen, at, j, miss, lever, spare, log_likelihood)
+            for p in range(count):
+                pull[p] += lever[p] * min(max(miss[p], _F(-3)), _F(3))
+                weight[p] += lever[p] * lever[p]
+    gain_variance = _refine_gains(trust, at.gain_db, gain_variance, pull, weight, log_likelihood)
 
     tail, narrow = _F((trust.freedom + 1) / 2), _F(1 / (trust.freedom - 1.5))
     for j in range(columns):
@@ -125,20 +95,68 @@ def score(
                 new = miss[p] - lever[p] * pull[p] - _F(1.5) * skew
                 new *= _F(1) + skew if new > 0 else _F(1) - skew
                 log_likelihood[p] -= tail * _log(_F(1) + narrow * new * new)
-        if radio.fades_out[j] and trust.silence * (seen.heard[j] + seen.silent[j]) > 0.02:
-            reach, heard, silent = (
-                radio.reach[j],
-                _F(trust.silence * seen.heard[j]),
-                _F(trust.silence * seen.silent[j]),
-            )
+        sound, silence = _F(trust.silence * seen.heard[j]), _F(trust.silence * seen.silent[j])
+        if radio.fades_out[j] and sound + silence > 0.02:
+            for p in range(count):  # an anchor may be down anywhere, and be heard anywhere
+                spare[p] = _F(0.02) + _F(0.88) * radio.reach[j, at.cell[p]]
             for p in range(count):
-                spare[p] = _F(0.02) + _F(0.88) * reach[cell[p]]
-            for p in range(count):
-                log_likelihood[p] += heard * _log(spare[p]) + silent * _log(_F(1) - spare[p])
-    temper = _F(1 / (1 + trust.overlap * max(heard_columns - 1, 0)))
+                log_likelihood[p] += sound * _log(spare[p]) + silence * _log(_F(1) - spare[p])
+    temper = _F(1 / (1 + trust.overlap * max(heard - 1, 0)))
     for p in range(count):
         log_likelihood[p] *= temper
-    return count / total_weight
+    return gain_variance
+
+
+@inner_kernel
+def _new_misses(
+    radio: RadioMap,
+    seen: Observation,
+    at: Places,
+    j: int,
+    miss: Floats,
+    lever: Floats,
+    spare: Floats,
+    log_likelihood: Floats,
+) -> None:
+    """What is new in one column's miss, in standard deviations, and how 1 dB of gain moves it."""
+    cell, cell_before, stood, gain_db = at
+    value, before, noise = _F(seen.values[j]), _F(seen.before[j]), _F(seen.noise[j])
+    moved, still, gains = _F(seen.recall[0, j]), _F(seen.recall[1, j]), _F(radio.is_rssi[j])
+    if before != before:
+        moved, still, before = _F(0), _F(0), value
+    mean, variance = radio.mean[j], radio.variance[j]
+    for p in range(len(cell)):  # apart, so that the arithmetic below runs in vector instructions
+        miss[p], lever[p], spare[p] = mean[cell[p]], variance[cell[p]], mean[cell_before[p]]
+    for p in range(len(cell)):
+        recall, offset = moved + stood[p] * (still - moved), gains * gain_db[p]
+        precision = _F(1) / np.sqrt((lever[p] + noise) * (_F(1) - recall * recall))
+        miss[p] = (value - miss[p] - offset - recall * (before - spare[p] - offset)) * precision
+        lever[p] = gains * (_F(1) - recall) * precision
+        log_likelihood[p] += _log(precision)
+
+
+@inner_kernel
+def _refine_gains(
+    trust: Trust,
+    gain_db: Floats,
+    variance: float,
+    pull: Floats,
+    weight: Floats,
+    log_likelihood: Floats,
+) -> float:
+    """A Kalman step for each gain, as a usual or an odd one. `pull` becomes the change made."""
+    total_weight, usual, odd = 0.0, _F(variance), _F(max(trust.odd_gain_db2, variance))
+    for p in range(len(gain_db)):
+        as_usual, as_odd = weight[p] + _F(1) / usual, weight[p] + _F(1) / odd
+        fit_usual = pull[p] * pull[p] / as_usual - _log(as_usual * usual)
+        is_odd = pull[p] * pull[p] / as_odd - _log(as_odd * odd) - _F(2 * _ODD_RARITY) > fit_usual
+        prior, posterior = (odd, as_odd) if is_odd else (usual, as_usual)
+        pull[p] /= posterior
+        gain_db[p] += pull[p]
+        cost = pull[p] * pull[p] / prior + _log(posterior * prior)
+        log_likelihood[p] -= _F(0.5) * cost + _F(_ODD_RARITY) * _F(is_odd)
+        total_weight += as_usual
+    return len(gain_db) / total_weight
 
 
 @kernel

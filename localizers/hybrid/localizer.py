@@ -12,12 +12,13 @@ from ..parts.neighbours import nearest
 from ..parts.region import Region
 from ..parts.trend import Trend
 from ..protocol import Method, Track
+from .evidence import evidence_of
 from .gait import Gait
 from .ground import Ground, survey_ground
 from .likelihood import Trust
 from .radio_map import RadioMap, fit_radio_map
 from .standing import stand
-from .walking import follow
+from .walking import Model, follow
 
 Part = Literal[
     "wall-losses",
@@ -78,17 +79,10 @@ class HybridPF(Method):
 
     def _follow(self, scans: Scans, lag: int, rng: np.random.Generator) -> Floats:
         gait = Gait() if self._uses("aims") else Gait(whim_per_m=100.0)
-        tag = self._values(scans), np.array(scans.t_s, float), float(scans.speed_mps)
-        return follow(
-            self._radio,
-            self._trust(freedom=8.0),
-            self._ground,
-            gait,
-            *tag,
-            self.particles,
-            lag,
-            rng,
-        )
+        model = Model(self._radio, self._trust(freedom=8.0), self._ground, gait)
+        memory = float(self._uses("memory"))
+        tag = evidence_of(self._values(scans), scans.t_s, scans.speed_mps, self._radio, memory)
+        return follow(model, tag, self.particles, lag, rng)
 
     def _trust(self, freedom: float) -> Trust:
         trust = Trust(freedom, max(self.gain_sd_db**2, 1e-4))
@@ -96,7 +90,6 @@ class HybridPF(Method):
             "heavy-tails": {"freedom": 300.0, "skew": 0.0},
             "silence": {"silence": 0.0},
             "gain": {"gain_db2": 1e-4, "odd_gain_db2": 0.0},
-            "memory": {"memory": 0.0},
         }
         return trust._replace(
             **{k: v for part in self.without for k, v in left_out.get(part, {}).items()}

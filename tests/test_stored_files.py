@@ -1,0 +1,43 @@
+"""What users stored with format version 1 must always open."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from floorwave.analysis import evaluate, read_sweep, run, sweep
+from floorwave.sim import read_recording
+
+STORED = Path(__file__).with_name("format_1")
+
+
+def test_a_scenario_runs_as_written_and_as_resolved():
+    written, resolved = (run(STORED / name) for name in ("scenario.yaml", "resolved.yaml"))
+    assert len(written.scores) == 7
+    assert written.estimates.equals(resolved.estimates)
+
+
+def test_a_recording_opens_whole():
+    recording = read_recording(STORED / "recording")
+    assert recording.site.anchors == ("ap1", "ap2", "ap3")
+    assert (len(recording.site.floor.spec.doors), list(recording.site.floor.rooms)) == (
+        2,
+        ["office"],
+    )
+    assert [(tag.name, len(tag.scans), tag.scans.speed_mps) for tag in recording.tags] == [
+        ("cart", 6, 0.5),
+        ("probe", 6, 0),
+    ]
+    assert ("ap2", "outage", 6) in recording.losses
+    assert evaluate(recording).summary["rmse_m"][0] == pytest.approx(1.9552, abs=1e-3)
+
+
+def test_a_sweep_folder_opens_whole_and_can_be_extended(tmp_path):
+    folder = shutil.copytree(STORED / "sweep", tmp_path / "sweep")
+    stored = read_sweep(folder)
+    assert (len(stored.runs), len(stored.summary), len(stored.verdicts)) == (8, 4, 2)
+    extended = sweep(
+        STORED / "scenario.yaml", folder, localizers=["wknn", "pf"], seeds=3, workers=1
+    )
+    assert len(extended.runs) == 12
+    assert extended.notes[0].startswith("Reused 4 of 6")
