@@ -91,9 +91,9 @@ def preset_table() -> str:
 
 def commands() -> Iterator[str]:
     yield (
-        "Exit codes: 0 done; 1 a localizer or a cell failed, and the other results were kept; "
-        "2 bad input\nor a full disk; 130 interrupted. Without `--out`, results go under `results/`. A "
-        "command replaces only\nfiles that floorwave wrote and that nobody has edited since.\n"
+        "Exit codes: 0 done; 1 a localizer or a cell failed, and the other results were kept;\n"
+        "2 bad input or a full disk; 130 interrupted. Without `--out`, results go under\n"
+        "`results/`. A command replaces only files that floorwave wrote and nobody has edited.\n"
     )
     for name, command in get_command(app).commands.items():
         arguments = [

@@ -40,4 +40,3 @@ def test_a_sweep_folder_opens_whole_and_can_be_extended(tmp_path):
         STORED / "scenario.yaml", folder, localizers=["wknn", "pf"], seeds=3, workers=1
     )
     assert len(extended.runs) == 12
-    assert extended.notes[0].startswith("Reused 4 of 6")

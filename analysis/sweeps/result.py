@@ -53,7 +53,7 @@ class Sweep:
         """What `overview` shows."""
         simulated = "survey_hours" in self.summary and not self.summary["survey_hours"].null_count()
         units = f"over {self.spec.seeds} seeds" if simulated else "from resampling the tags"
-        return f"{self._metric_name} in metres, ± the 95 % interval {units}."
+        return f"Each figure is {self._metric_name} in metres, ± the 95 % interval {units}."
 
     @property
     def overview(self) -> pl.DataFrame:
@@ -94,7 +94,7 @@ class Sweep:
         leader = leaders.mode().sort()[0]
         means = self.summary.filter(localizer=leader)[self.spec.metric]
         return (
-            f"{leader} has the lowest mean {self._metric_name} in {(leaders == leader).sum()} of "
+            f"{leader} has the lowest {self._metric_name} in {(leaders == leader).sum()} of "
             f"{len(cells)} cells; its own runs from {means.min():.2f} to {means.max():.2f} m."
         )
 
@@ -108,7 +108,8 @@ class Sweep:
 
     @property
     def _metric_name(self) -> str:
-        return HEADINGS[self.spec.metric]
+        name = HEADINGS[self.spec.metric]
+        return f"{name} error" if name in ("mean", "median") else name
 
     def _mean(self, entry: Row) -> float:
         return entry[self.spec.metric]

@@ -65,6 +65,7 @@ def import_tables(
     known = _on_site(known, site, samples) if site is not None else known
     files = [path.name for path in (*survey_paths, *test_paths)]
     notes = [note for rows in (*surveyed, *tested) for note in rows.notes]
+    notes += table.notes if table else []
     return without_impossible(Recording(known, samples, tags, [], {"source": files}, notes))
 
 

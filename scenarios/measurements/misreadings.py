@@ -67,6 +67,17 @@ def check_positions(xy: Floats, path: Path) -> None:
         )
 
 
+def check_times(t_s: Floats, path: Path) -> None:
+    typical, step_s = float(np.median(t_s)), np.diff(np.unique(t_s))
+    if typical > 1e11:  # seconds since 1970 would be after the year 5000
+        scale = "1e-9" if typical > 1e17 else "1e-6" if typical > 1e14 else "0.001"
+        raise InputError(f"{path}: the times are too large for seconds. Pass --time-scale {scale}.")
+    if 30_000 < typical < 80_000 and len(step_s) and np.median(step_s) < 1e-3:
+        raise InputError(
+            f"{path}: the times look like a spreadsheet's days. Pass --time-scale 86400."
+        )
+
+
 def _refuse_code(
     distinct: Floats, counts: np.ndarray, code: np.ndarray, what: str, path: Path
 ) -> None:

@@ -12,7 +12,7 @@ from ...sim.data.tables import Table, folded
 from ...sim.errors import InputError, check_limit, suggestion
 from ...sim.settings import Floats
 from .layout import Layout
-from .misreadings import check_ranges, check_rssi
+from .misreadings import check_ranges, check_rssi, check_times
 from .sheets import open_table
 
 _LEVEL = re.compile(r"(floor|level|storey|building)[ _-]?(id|no|number)?")
@@ -37,6 +37,8 @@ def read_rows(path: Path, layout: Layout, is_test: bool) -> Rows:
     timed = is_test or bool(layout.anchor)
     tag = table.names(layout.tag) if layout.tag and timed and table.has(layout.tag) else None
     t_s = table.seconds(layout.time) * layout.time_scale if layout.time and timed else None
+    if t_s is not None:
+        check_times(t_s, path)
     rows = Rows(xy, readings, tag, t_s, [])
     return _binned(rows, table.names(layout.anchor), layout.scan_s, path) if layout.anchor else rows
 

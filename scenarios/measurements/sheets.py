@@ -20,7 +20,7 @@ def open_table(
 ) -> Table:
     raw = read_bytes(path, MAX_TABLE_MB)
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return Table(path, wanted, _sheet_text(raw, path, sheet), header)
+        return _sheet_with(wanted, _sheet_texts(raw, path, sheet), path, header)
     raw = _unzipped(raw, path) if path.suffix.lower() == ".gz" else raw
     return Table(path, wanted, decode(raw, path), header)
 
@@ -34,7 +34,22 @@ def _unzipped(raw: bytes, path: Path) -> bytes:
     return raw
 
 
-def _sheet_text(raw: bytes, path: Path, sheet: str | None) -> str:
+def _sheet_with(wanted: Sequence[str], texts: dict[str, str], path: Path, header: bool) -> Table:
+    """The one sheet that has these columns."""
+    tables, errors = {}, []
+    for name, text in texts.items():
+        try:
+            tables[name] = Table(path, wanted, text or "\n", header)
+        except InputError as error:
+            errors.append((len(text), str(error)))
+    if len(tables) > 1:
+        raise InputError(f"{path}: name one of its sheets with --sheet: {', '.join(tables)}.")
+    if not tables:
+        raise InputError(max(errors)[1])  # of the fullest sheet
+    return next(iter(tables.values()))
+
+
+def _sheet_texts(raw: bytes, path: Path, sheet: str | None) -> dict[str, str]:
     from openpyxl import load_workbook
 
     try:
@@ -42,13 +57,14 @@ def _sheet_text(raw: bytes, path: Path, sheet: str | None) -> str:
         check_limit(size / 1e6, _MAX_UNPACKED_MB, f"MB in {path}", "Save the sheet as CSV.")
         book = load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
         found = [name for name in book.sheetnames if not sheet or folded(name) == folded(sheet)]
-        if len(found) != 1:
+        if not found:
             hint = suggestion(sheet or "", book.sheetnames)
-            raise InputError(f"{path}: name one of its sheets with --sheet. {hint}")
-        text = io.StringIO()
-        csv.writer(text, delimiter=";").writerows(book[found[0]].iter_rows(values_only=True))
+            raise InputError(f'{path}: no sheet is named "{sheet}". {hint}')
+        texts = {name: io.StringIO() for name in found}
+        for name, text in texts.items():
+            csv.writer(text, delimiter=";").writerows(book[name].iter_rows(values_only=True))
     except InputError:
         raise
     except Exception as error:  # openpyxl has no error of its own
         raise InputError(f"{path}: not a readable workbook. Save the sheet as CSV.") from error
-    return text.getvalue()
+    return {name: text.getvalue() for name, text in texts.items()}

@@ -42,13 +42,15 @@ def read_recording(folder: str | Path) -> Recording:
     survey = Survey(*_readings(survey_table, anchors), xy, height_m)
     tags, notes = _tags(scans_table, table("truth.csv", "tag", "t", "x", "y"), anchors, height_m)
     if "tags.csv" in present:
-        tags = _describe_tags(tags, table("tags.csv", "tag", "speed_mps"))
+        described = table("tags.csv", "tag", "speed_mps")
+        tags, notes = _describe_tags(tags, described), notes + described.notes
     placed = table("anchors.csv", "anchor", "x", "y") if "anchors.csv" in present else None
     floor = read_floor(present["floor.geojson"]) if "floor.geojson" in present else None
     site = Site(anchors, *anchor_positions(anchors, placed), floor)
     losses = (
         _losses(table("losses.csv", "anchor", "cause", "count")) if "losses.csv" in present else []
     )
+    notes += placed.notes if placed else []
     return without_impossible(Recording(site, survey, tags, losses, provenance, notes))
 
 
@@ -78,7 +80,7 @@ def _provenance(path: Path | None) -> dict[str, Any]:
         return {}
     try:
         about = dict(json.loads(read_bytes(path, 500)))
-        newer = about.pop("format_version", 1) > FORMAT_VERSION
+        newer = int(about.pop("format_version", 1)) > FORMAT_VERSION
         about["survey_height_m"] = float(about.get("survey_height_m", TAG_HEIGHT_M))
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{path}: {error}. Mend or remove the file; it is optional.") from error
@@ -170,6 +172,9 @@ def _rows_by_name(table: Table, column: str, known: tuple[str, ...]) -> tuple[li
     if not rows:
         hint = suggestion(names[0], known)
         raise InputError(f'{table.line(0)}: the data has no {column} "{names[0]}". {hint}')
+    if unknown := [name for name in names if folded(name) not in index]:
+        listed = ", ".join(unknown[:5]) + ", …" * (len(unknown) > 5)
+        table.notes.append(f"{table.path.name} lists what the data lacks, not used: {listed}.")
     return list(rows.values()), list(rows)
 
 

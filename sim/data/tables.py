@@ -15,6 +15,7 @@ import polars as pl
 from ..errors import InputError, suggestion
 from ..settings import Floats
 from .text import decode, read_bytes
+from .times import seconds_of
 
 MAX_TABLE_MB = 4_000
 _SEPARATORS = ",;\t|"
@@ -40,6 +41,8 @@ class Table:
         self, path: Path, wanted: Sequence[str], text: str | None = None, header: bool = True
     ) -> None:
         self.path = path
+        self.notes: list[str] = []
+        """What its reader left unused."""
         text = decode(read_bytes(path, MAX_TABLE_MB), path) if text is None else text
         text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
         self._separator, lines_above, self.columns = self._find_header(text, wanted, header)
@@ -71,7 +74,10 @@ class Table:
         cells = self._cells[self._key(column)].fill_null("").str.strip_chars()
         for row in ((cells == "") & required).arg_true()[:1]:
             raise InputError(f'{self.line(row)}: "{column}" is empty. Fill it in, or drop the row.')
-        return _unescaped(cells).str.normalize("NFC")
+        # Spellings that differ only in letter case or spacing are one name: the first.
+        names, first = _unescaped(cells), {}
+        same = {n: first.setdefault(folded(n), n) for n in names.unique(maintain_order=True)}
+        return names if len(first) == len(same) else names.replace(same)
 
     def numbers(self, columns: Sequence[str], required: bool = False) -> Floats:
         """(rows, columns), with NaN for an empty cell."""
@@ -92,17 +98,13 @@ class Table:
         text = self.names(column)
         if not text.str.contains(":", literal=True).any():
             return self.numbers([column], required=True)[:, 0]
-        text = text.str.replace(r"^(\d\d?:)", "2000-01-01 $1").str.replace("T", " ", literal=True)
-        text = text.str.replace(r"^(\d{4})[/.](\d\d?)[/.]", "$1-$2-").str.strip_suffix("Z")
-        text = text.str.replace(r"^(\d\d?)\.(\d\d?)\.(\d{4})", "$3-$2-$1")
-        zone = "%#z" if text.str.contains(r":.*[+-]").any() else ""
-        time = text.str.to_datetime(f"%Y-%m-%d %H:%M:%S%.f{zone}", time_unit="us", strict=False)
-        for row in time.is_null().arg_true()[:1]:
+        time_s = seconds_of(text)
+        for row in time_s.is_null().arg_true()[:1]:
             raise InputError(
-                f'{self.line(row)}: "{self.names(column)[row][:40]}" in "{column}" is not a clear '
+                f'{self.line(row)}: "{text[row][:40]}" in "{column}" is not a clear '
                 "time. Write seconds, or the year first: 2024-03-01 14:05:09."
             )
-        return time.dt.epoch("us").to_numpy() / 1e6
+        return time_s.to_numpy()
 
     def _typed_numbers(self, cells: pl.Series, column: str) -> pl.Series:
         """With spaces, a decimal comma, a typographic minus, or a word for "nothing"."""
@@ -177,7 +179,7 @@ class Table:
 
 def _split(line: str, separator: str) -> list[str]:
     cells = next(csv.reader([line[:130_000]], delimiter=separator, skipinitialspace=True), [])
-    return [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
+    return [cell.strip() for cell in cells]
 
 
 def _matching(columns: Iterable[str], pattern: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Reading a user's file."""
 
+import unicodedata
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -17,8 +18,9 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
 
 def decode(raw: bytes, path: Path) -> str:
     found = from_bytes(raw, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if found is None or "\0" in str(found):
+    text = "\0" if found is None else str(found)
+    if "\0" in text:
         raise InputError(f"{path}: not a text file. Save it as UTF-8 text.")
-    if not str(found).strip():
+    if not text or text.isspace():
         raise InputError(f"{path}: the file is empty.")
-    return str(found)
+    return unicodedata.normalize("NFC", text)

@@ -101,6 +101,9 @@ def test_a_workbooks_sheet_is_read_past_blank_columns(here):
     assert arrays(import_tables("t.xlsx", "t.xlsx", sheet="wifi", **OPTIONS)) == arrays(
         imported(text())
     )
+    assert arrays(import_tables("t.xlsx", "t.xlsx", **OPTIONS)) == arrays(imported(text()))
+    book.copy_worksheet(sheet)
+    book.save("t.xlsx")
     with pytest.raises(InputError, match=r"--sheet.*WiFi"):
         import_tables("t.xlsx", **OPTIONS)
 
@@ -189,10 +192,11 @@ def test_a_packet_log_is_binned_and_its_glitches_are_reported(cli, here):
         "2024-03-01T14:05:{:02}Z",
         "01.03.2024 14:05:{:02}",
         "14:05:{:02}.0",
+        "3/1/2024 2:05:{:02} PM",
     ],
 )
 def test_times_may_be_dates(here, form):
-    rows = [[*row, form.format(n), "ab"[n % 2]] for n, row in enumerate(table())]
+    rows = [[*row, form.format(n), "abAB"[n % 4]] for n, row in enumerate(table())]
     tags = imported(text(rows, [*HEADER, "when", "who"]), time="when", tag="who").tags
     assert [tag.name for tag in tags] == ["a", "b"]
     assert tags[1].scans.t_s.tolist() == list(range(0, 40, 2))
@@ -221,3 +225,27 @@ def test_a_scenario_lends_its_floor_and_anchors(here, rooms):
     assert list(site.floor.rooms) == ["west", "east"]
     with pytest.raises(InputError, match="off its floor"):
         imported(text(), site=rooms(), position_scale=10)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("2024-02-28 23:59:58", "2024-02-29 00:00:01", 3),
+        ("28/02/2024 23:59:58", "29/02/2024 00:00:01", 3),
+        ("2/28/2024 11:59:58 PM", "2/29/2024 12:00:01 AM", 3),
+        ("28 Feb 2024 23:59:58", "29 Feb 2024 00:00:01", 3),
+        ("2024-03-31T01:59:58+01:00", "2024-03-31T03:00:01+02:00", 3),
+        ("01/02/2024 23:59:58", "02/02/2024 00:00:01", "not a clear time"),
+        ("1709164798000", "1709164801000", "--time-scale 0.001"),
+        ("45350.99998", "45351.00001", "--time-scale 86400"),
+    ],
+)
+def test_times_across_midnight_are_read_or_refused(here, before, after, expected):
+    rows = [[*row, when] for row, when in zip(table(), [before] * 20 + [after] * 20, strict=True)]
+    if isinstance(expected, str):
+        with pytest.raises(InputError, match=expected):
+            imported(text(rows, [*HEADER, "when"]), time="when")
+    else:
+        assert (
+            imported(text(rows, [*HEADER, "when"]), time="when").tags[0].scans.t_s[-1] == expected
+        )

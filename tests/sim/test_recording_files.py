@@ -157,3 +157,9 @@ def test_an_interrupted_write_leaves_the_earlier_result_whole(tmp_path):
         write(tmp_path, "a.csv b.csv", fail=True)
     assert listing(tmp_path) == {"a.csv": "a.csv"}
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_listed_anchor_that_the_data_lacks_is_reported(tmp_path):
+    recording = recording_of(tmp_path, anchors_csv="anchor,x,y\nA,1,2\nnwe,3,4\n")
+    assert recording.site.anchor_xy[0].tolist() == [1, 2]
+    assert recording.notes == ["anchors.csv lists what the data lacks, not used: nwe."]
