@@ -49,6 +49,8 @@ def describe_scenario(scenario: Scenario) -> list[str]:
         f"Survey: {len(scenario.nodes):,} nodes of {scenario.survey.samples} samples.",
         f"Tags: {sum(tag.count for tag in scenario.tags):,}, for {scenario.duration_s:g} s.",
     ]
+    if late := sum(event.at_s >= scenario.duration_s for event in scenario.events):
+        lines.append(f"Events after duration_s, which never happen: {late}.")
     xy = scenario.site.anchor_xy
     along, across = np.sqrt(np.abs(np.linalg.eigvalsh(np.cov(xy.T, bias=True))))[::-1]
     if across <= _IN_LINE * along:

@@ -88,8 +88,8 @@ class Result:
     @property
     def answer(self) -> str:
         """The ranking, in a sentence or two."""
-        if not self.scores:
-            return "No localizer gave a result."
+        if not any(score.estimated.any() for score in self.scores):
+            return "No localizer gave an estimate."
         rows = self.summary.sort("rmse_m", maintain_order=True).to_dicts()
         best = next((row for row in rows if row["online"]), rows[0])
         verdict = "is the most accurate here" if len(rows) > 1 else "scores"

@@ -4,6 +4,7 @@ import traceback
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -53,7 +54,7 @@ def run(
     if output:
         with output.staged() as folder:
             write_recording(simulated.recording, folder / "recording")
-            (folder / "scenario.yaml").write_text(built.to_yaml(), "utf-8")
+            (folder / "scenario.yaml").write_text(built.to_yaml(output.folder), "utf-8")
             if event_log:
                 write_csv(simulated.event_log(), folder / "events.csv")
             write_result(result, folder, figures)
@@ -103,7 +104,10 @@ def evaluate(
     return result
 
 
-def save_recording(recording: Recording, out: str | Path) -> None:
+def save_recording(recording: Recording, out: str | Path, made_from: Sequence[Path] = ()) -> None:
+    for path in made_from:
+        if path.resolve() in [Path(out, name).resolve() for name in RECORDING_FILES]:
+            raise InputError(f"{path} is being read, and would be replaced. Choose another --out.")
     with Output(out, RECORDING_FILES).staged() as folder:
         write_recording(recording, folder)
 
@@ -140,12 +144,13 @@ def evaluated(
     only_objects: bool = False,
 ) -> Result:
     specs = [] if only_objects else settings.localizers
-    entrants: list[tuple[str, str, Localizer]] = [(s.title, s.kind, s.build()) for s in specs]
+    entrants = [(spec.title, spec.kind, spec.build) for spec in specs]
     for label, given in (objects or {}).items():
-        entrants.append((label, type(given).__name__, as_localizer(deepcopy(given))))
+        entrants.append((label, _class_name(given), partial(_own_copy, given)))
     scores, failures, notes = [], {}, list(recording.notes)
-    for label, kind, localizer in steps(entrants, "localizing"):
+    for label, kind, make in steps(entrants, "localizing"):
         try:
+            localizer = make()
             if inputs := usable_inputs(localizer, recording, settings.features):
                 scores.append(score(localizer, label, recording, inputs, (settings.seed, kind)))
             else:
@@ -171,6 +176,14 @@ def failure_cause(error: BaseException) -> str:
     return f"{type(error).__name__}: {error} ({Path(own[-1].filename).name}:{own[-1].lineno})"
 
 
+def _class_name(given: Any) -> str:
+    return (given if isinstance(given, type) else type(given)).__name__
+
+
+def _own_copy(given: Any) -> Localizer:
+    return as_localizer(given() if isinstance(given, type) else deepcopy(given))
+
+
 def _split(localizers: Choice) -> tuple[list[Any] | None, dict[str, Any]]:
     """Those that are named, and those that are objects."""
     if localizers is None:
@@ -180,7 +193,7 @@ def _split(localizers: Choice) -> tuple[list[Any] | None, dict[str, Any]]:
     localizers = localizers.split(",") if isinstance(localizers, str) else localizers
     named = [one for one in localizers if isinstance(one, str | Mapping)]
     objects = [one for one in localizers if not isinstance(one, str | Mapping)]
-    labelled = {type(one).__name__: one for one in objects}
+    labelled = {_class_name(one): one for one in objects}
     if len(labelled) < len(objects):
         raise InputError("two localizers are of one class. Pass them as {label: localizer}.")
     return named, labelled

@@ -83,7 +83,10 @@ def usable_inputs(localizer: Localizer, recording: Recording, features: str) -> 
 def score(
     localizer: Localizer, label: str, recording: Recording, inputs: Inputs, seed: tuple[int, str]
 ) -> Score:
-    site = replace(recording.site, anchor_xy=recording.site.anchor_xy.copy())
+    site = recording.site
+    site = replace(
+        site, anchor_xy=site.anchor_xy.copy(), anchor_height_m=site.anchor_height_m.copy()
+    )
     survey = recording.survey.only(inputs).copy()
     for library in getattr(localizer, "libraries", ()):  # or the first to need one is timed for it
         import_module(library)

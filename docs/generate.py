@@ -21,6 +21,7 @@ KEYS = """\
 A scenario is a YAML file; `floorwave new` writes one to start from. Positions are `[x, y]` in
 metres, and other keys carry their unit. `--set KEY=VALUE` changes any key by its path. In a list,
 a step is a name, a label, an index from 0, or `*` for all: `--set 'tags.*.speed_mps=2'`.
+Setting `survey.spacing_m` replaces listed nodes, and setting a `model` replaces its block.
 `floorwave schema` prints a JSON Schema for editors. [Limits](limitations.md#size-limits).
 """
 

@@ -63,7 +63,8 @@ def inputs_of(localizer: Localizer) -> Inputs:
 def checked_track(localizer: Localizer, scans: Scans, rng: np.random.Generator) -> Track:
     """Tracks, and holds the answer to the protocol. A bare array of positions will do."""
     answer = localizer.track(scans, rng)
-    xy, radius_m = answer if isinstance(answer, Track) else (answer, None)
+    is_pair = isinstance(answer, tuple) and len(answer) == 2 and np.ndim(answer[0]) == 2
+    xy, radius_m = answer if is_pair else (answer, None)
     xy = np.asarray(xy, float)
     if xy.shape != (len(scans), 2):
         raise ValueError(f"track returned shape {xy.shape} for {len(scans)} scans, not (scans, 2)")

@@ -1,6 +1,7 @@
 """Scenario files: finding them, reading them, and the files that they name."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from os.path import relpath
 from pathlib import Path
 from typing import Any
 
@@ -59,16 +60,26 @@ def inherited(data: dict[str, Any]) -> dict[str, Any]:
     raise InputError(f"more than {_MAX_ANCESTORS} deep. Does a file extend itself?", ("extends",))
 
 
-def anchored(value: Any, folder: Path, key: str = "") -> Any:
+def anchored(value: Any, folder: Path) -> Any:
     """With the paths of plans, bases and code made absolute, so that they hold from any folder."""
+    return _with_paths(value, lambda path: str((folder / path).resolve()))
+
+
+def unanchored(value: Any, folder: Path) -> Any:
+    """With those paths relative to a folder, so that a project can be moved as a whole."""
+    base = folder.resolve()
+    return _with_paths(
+        value, lambda path: relpath(path, base) if path.drive == base.drive else str(path)
+    )
+
+
+def _with_paths(value: Any, change: Callable[[Path], str], key: str = "") -> Any:
     if isinstance(value, Mapping):
-        return {name: anchored(item, folder, str(name)) for name, item in value.items()}
+        return {name: _with_paths(item, change, str(name)) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [anchored(item, folder, key) for item in value]
+        return [_with_paths(item, change, key) for item in value]
     if not isinstance(value, str | Path) or "\0" in (text := str(value)):
         return value
     if key in ("plan", "floor.plan") or (key == "extends" and Path(text).suffix):
-        return str((folder / text).absolute())
-    if path := plugin_file(text):
-        return f"{(folder / path).resolve()}:{text.rpartition(':')[2]}"
-    return value
+        return change(Path(text))
+    return f"{change(path)}:{text.rpartition(':')[2]}" if (path := plugin_file(text)) else value

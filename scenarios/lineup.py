@@ -60,6 +60,9 @@ class Lineup(Settings):
             if names_code(spec.name):
                 yield ("localizers", i), spec.name
 
+    def check_changes(self, paths: list[str]) -> None:
+        """Raises if setting one of these keys cannot have had any effect."""
+
     def check(self) -> None:
         refuse_repeats(("localizers",), ([spec.title] for spec in self.localizers), "label")
         for i, spec in enumerate(self.localizers):
@@ -69,3 +72,5 @@ class Lineup(Settings):
                 raise NestedError(error, built_in_class(spec.name), ("localizers", i)) from error
             except InputError as error:
                 raise InputError(str(error), ("localizers", i)) from error
+            except Exception:  # a fault in the user's class, which the run reports by name
+                continue

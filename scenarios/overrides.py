@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..sim.errors import InputError, suggestion
+from ..sim.radio.spec import RadioSpec
 from .yaml_file import parse
+
+_INSTEAD_OF = {"survey.spacing_m": "survey.points", "survey.points": "survey.spacing_m"}
 
 
 def parse_assignment(text: str, option: str = "--set", many: bool = False) -> tuple[str, Any]:
@@ -17,6 +20,31 @@ def parse_assignment(text: str, option: str = "--set", many: bool = False) -> tu
     key = path.strip().rpartition(".")[2]  # it decides whether the value is a name
     document = parse(f"{key if key.isidentifier() else 'value'}: {value}", f"{option} {path}")
     return path.strip(), next(iter(document.data.values()))
+
+
+def chooses_preset(path: str) -> bool:
+    return path in ("radio.technology", "radio.path_loss.model", "radio.access.model")
+
+
+def changed(data: dict[str, Any], path: str, value: Any) -> dict[str, Any]:
+    """With one key set, and without the keys that would keep it from having any effect."""
+    steps, radio = path.split("."), data.get("radio")
+    if path in _INSTEAD_OF and value is not None and "floor" in data:
+        data = with_value(data, _INSTEAD_OF[path].split("."), None)
+    if chooses_preset(path) and isinstance(radio, dict):
+        old = radio.get(steps[1])
+        if path == "radio.technology" and radio.keys() >= RadioSpec.model_fields.keys():
+            preset = RadioSpec.model_validate({"technology": old}).model_dump(mode="json")
+            data = data | {"radio": _differences(radio, preset)}  # it had been spelt out
+        elif isinstance(old, dict) and old.get("model", value) != value:
+            data = with_value(data, steps[:2], {})
+    return with_value(data, steps, value)
+
+
+def _differences(block: dict[str, Any], preset: Any) -> dict[str, Any]:
+    preset = preset if isinstance(preset, dict) else {}
+    own = {k: v for k, v in block.items() if k not in preset or v != preset[k]}
+    return {k: _differences(v, preset.get(k)) if isinstance(v, dict) else v for k, v in own.items()}
 
 
 def with_value(data: Any, path: Sequence[str], value: Any) -> Any:

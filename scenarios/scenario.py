@@ -1,14 +1,18 @@
 """The Scenario: a deployment, the localizers to compare on it, and perhaps a sweep."""
 
 from collections.abc import Iterator, Mapping
+from functools import reduce
+from pathlib import Path
 from typing import Any
 
 from pydantic import field_validator
 
+from ..sim.anchors import AnchorSpec
 from ..sim.deployment import Deployment
-from ..sim.errors import KeyPath
+from ..sim.errors import InputError, KeyPath
 from ..sim.plugins import names_code
 from .drawing import deployment_html
+from .files import unanchored
 from .lineup import Lineup
 from .plans import drawn_in
 from .sweep_spec import StudySpec, SweepSpec
@@ -43,6 +47,17 @@ class Scenario(Lineup, Deployment):
         Lineup.check(self)
         Deployment.check(self)
 
+    def check_changes(self, paths: list[str]) -> None:
+        for path in (path for path in paths if path.startswith("radio.")):
+            shared, *own = (
+                reduce(lambda block, key: getattr(block, key, None), path.split(".")[1:], radio)
+                for radio in (self.radio, *self.radios)
+            )
+            if isinstance(shared, float | int | str) and shared not in own:
+                short = path.removeprefix("radio.") in AnchorSpec.model_fields
+                remedy = f"anchors.*.{path.removeprefix('radio.') if short else path}"
+                raise InputError(f"every anchor has its own. Set {remedy}.", (path,))
+
     def resolved(self) -> dict[str, Any]:
         """Plain data with every preset and default spelt out, and any plan drawn in."""
         data = self.model_dump(mode="json")
@@ -57,9 +72,11 @@ class Scenario(Lineup, Deployment):
                     del anchor[key]
         return {key: value for key, value in data.items() if value is not None}
 
-    def to_yaml(self) -> str:
+    def to_yaml(self, folder: Path | None = None) -> str:
+        """For a file in `folder`, from which it names the user's code."""
         return dump(
-            self.resolved(), "Every value is spelt out, so this file reruns to the same numbers."
+            unanchored(self.resolved(), folder) if folder else self.resolved(),
+            "Every value is spelt out, so this file reruns to the same numbers.",
         )
 
     def _repr_html_(self) -> str:

@@ -10,13 +10,12 @@ from pydantic import ValidationError
 from ..sim.errors import InputError, KeyPath
 from .files import anchored, inherited
 from .lineup import Lineup
-from .overrides import title, with_value
+from .overrides import changed, chooses_preset, title
 from .problems import problems
 from .yaml_file import Document
 
 Model = TypeVar("Model", bound=Lineup)
 _MOST_PROBLEMS = 5
-_INSTEAD_OF = {"survey.spacing_m": "survey.points", "survey.points": "survey.spacing_m"}
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,7 @@ class Source(Generic[Model]):
                     message = f"this would run {reference}. If you trust it, pass --allow-code."
                     raise InputError(message, key)
             built.check()
+            built.check_changes([path for path, _ in self.changes])
         except (ValidationError, InputError) as error:
             found = problems(error, self.model)[:_MOST_PROBLEMS]
             raise InputError("\n".join(self._locate(data, *p) for p in found)) from None
@@ -60,14 +60,13 @@ class Source(Generic[Model]):
         data = inherited(self.written | bases)
         if self.chosen:
             data["localizers"] = self._chosen_from(data.get("localizers"))
-        for path, value in (change for change in self.changes if change[0] != "extends"):
-            steps = path.split(".")
-            if steps[0] in ("tags", "localizers") and steps[0] not in data:
-                data[steps[0]] = self._default_list(steps[0])
-            if path in _INSTEAD_OF and value is not None and "floor" in data:
-                data = with_value(data, _INSTEAD_OF[path].split("."), None)
+        # A preset or a model is chosen first, so that the other changes apply on top of it.
+        for path, value in sorted(self.changes, key=lambda change: not chooses_preset(change[0])):
+            block = path.partition(".")[0]
+            if block in ("tags", "localizers") and block not in data:
+                data[block] = self._default_list(block)
             try:
-                data = with_value(data, steps, value)
+                data = data if path == "extends" else changed(data, path, value)
             except InputError as error:
                 raise InputError(str(error), (path,)) from None
         return data
@@ -92,9 +91,9 @@ class Source(Generic[Model]):
             block = within.get(part) if hasattr(within, "get") else None
             steps.append((in_list and title(block)) or str(part))
         path = ".".join(steps)
-        changed = [change[0] for change in self.changes] + ["localizers"] * bool(self.chosen)
+        paths = [change[0] for change in self.changes] + ["localizers"] * bool(self.chosen)
         by_option = any(
-            f"{a}.".startswith(f"{b}.") for c in changed for a, b in ((path, c), (c, path))
+            f"{a}.".startswith(f"{b}.") for c in paths for a, b in ((path, c), (c, path))
         )
         place = f"{self.document.name} as changed" if by_option else self.document.place(key)
         path = ".".join(steps[:-1]) if text.startswith("unknown key") else path

@@ -1,5 +1,6 @@
 """Users' own code, named as `file.py:Name` or `package.module:Name`."""
 
+import ast
 import importlib
 import sys
 from collections.abc import Iterator, Mapping
@@ -76,16 +77,31 @@ def supplied(files: Mapping[str, bytes]) -> Iterator[None]:
         _supplied.reset(token)
 
 
+def files_of(path: Path, found: dict[str, bytes] | None = None) -> dict[str, bytes]:
+    """The source of a user's file, after that of each `.py` file beside it that it imports."""
+    found, supplied = {} if found is None else found, _supplied.get() or {}
+    source = found[str(path)] = supplied[str(path)] if str(path) in supplied else path.read_bytes()
+    for node in ast.walk(ast.parse(source, path.name)):
+        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        names += [node.module] if isinstance(node, ast.ImportFrom) and node.module else []
+        for sibling in (path.with_name(f"{name}.py") for name in names):
+            if str(sibling) not in found and (str(sibling) in supplied or sibling.is_file()):
+                files_of(sibling, found)
+    found[str(path)] = found.pop(str(path))
+    return found
+
+
 def _run_file(path: Path) -> ModuleType:
-    source = (_supplied.get() or {}).get(str(path)) or path.read_bytes()
-    name = f"floorwave_plugin_{digest(str(path), source.hex()):x}"  # edits load anew
-    if name not in sys.modules:
-        module = ModuleType(name)
-        module.__file__ = str(path)
-        sys.modules[name] = module
-        try:
-            exec(compile(source, path, "exec"), vars(module))  # leaves no __pycache__ behind
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+    """Without touching sys.path, or leaving a __pycache__ behind. Edited files load anew."""
+    files = files_of(path)
+    own_name = f"floorwave_plugin_{digest(*files, *(source.hex() for source in files.values())):x}"
+    if own_name not in sys.modules:
+        for file, source in files.items():
+            module = ModuleType(own_name if file == str(path) else Path(file).stem)
+            module.__file__, sys.modules[module.__name__] = file, module
+            try:
+                exec(compile(source, file, "exec"), vars(module))
+            except BaseException:
+                del sys.modules[module.__name__]
+                raise
+    return sys.modules[own_name]

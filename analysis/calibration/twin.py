@@ -67,6 +67,14 @@ class Twin:
             )
         return f"The twin has {', '.join(words)}."
 
+    @property
+    def notes(self) -> list[str]:
+        patchy = (
+            "Anchors fall silent behind walls that the recording does not show. On such floors "
+            "the twin's error can be half the real one: compare it with floorwave evaluate."
+        )
+        return self.measured.notes + [patchy] * (self.scenario.radio.dead_spots is not None)
+
     def __repr__(self) -> str:
         return self.answer
 
@@ -99,6 +107,7 @@ def calibrate(
     data = {
         "name": f"{recording.name[:90]}-twin",
         "duration_s": duration_s,
+        **({} if "rssi" in survey.inputs else {"features": "range"}),
         "told": {
             "plan": site.floor is not None,
             "anchors": bool(np.isfinite(site.anchor_xy).any()),

@@ -99,6 +99,6 @@ def import_(
         seed=seed,
     )
     out = o.folder(out, survey[0], "-recording")
-    save_recording(recording, out)
+    save_recording(recording, out, [*survey, *(test or []), *filter(None, [anchors])])
     warn(*recording.notes)
     say(*describe_recording(recording), f"Wrote {out}. Next: floorwave evaluate {out}")

@@ -67,4 +67,6 @@ def names(text: str | None) -> list[str] | None:
 
 def folder(out: Path | None, source: str | Path, suffix: str = "") -> Path:
     """Named after the file, never after a name within it."""
-    return out or Path("results", f"{Path(source).resolve().stem}{suffix}")
+    path = Path(source).resolve()
+    path = path.parent if path.name == "recording" else path
+    return out or Path("results", f"{path.name if path.is_dir() else path.stem}{suffix}")

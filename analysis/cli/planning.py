@@ -23,7 +23,7 @@ def calibrate(
     from ..calibration.twin import calibrate
 
     twin = calibrate(recording, out, technology=technology, figures=figures.value)
-    warn(*twin.measured.notes)
+    warn(*twin.notes)
     if json:
         say_json(answer=twin.answer, scenario=twin.scenario.resolved(), out=str(out))
     else:

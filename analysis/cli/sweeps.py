@@ -113,7 +113,8 @@ def _show(result: "Sweep", out: Path, json: bool) -> None:
         overview = result.overview
         say(*filter(None, [result.study and result.study.question]), result.caption, "")
         say_table(overview[:_MOST_LINES])
-        say("", *result.verdicts[:_MOST_LINES])
+        if result.summary["localizer"].n_unique() > 1 and len(overview) > 1:
+            say("", *result.verdicts[:_MOST_LINES])
         if len(overview) > _MOST_LINES:
             say(f"…and {len(overview) - _MOST_LINES:,} more cells, in summary.csv.")
         if result.study and not result.published.is_empty():

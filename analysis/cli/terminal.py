@@ -3,9 +3,10 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextvars import ContextVar
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from polars import DataFrame
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_stdout: ContextVar[TextIO] = ContextVar("stdout")
 
 
 def guarded(command: Callable[..., None]) -> Callable[..., None]:
@@ -23,10 +25,13 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
         from ...sim.errors import InputError
         from ...sim.jit import on_first_compile
 
+        _stdout.set(sys.stdout)
         try:
             with (
                 on_first_compile(lambda: warn("Compiling kernels. This happens once.")),
                 _progress(),
+                # What a user's code prints must not spoil the JSON.
+                redirect_stdout(sys.stderr) if options.get("json") else nullcontext(),
             ):
                 command(**options)
         except BrokenPipeError:
@@ -58,7 +63,10 @@ def warn(*lines: str) -> None:
 
 
 def say_json(**parts: Any) -> None:
-    print(json.dumps(parts, default=lambda frame: frame.fill_nan(None).to_dicts(), indent=1))
+    print(
+        json.dumps(parts, default=lambda frame: frame.fill_nan(None).to_dicts(), indent=1),
+        file=_stdout.get(),
+    )
 
 
 def say_table(frame: "DataFrame") -> None:

@@ -65,7 +65,7 @@ def plot_tracks(result: Result, localizer: str, ax: Axes | None = None) -> Axes:
         rows = np.arange(ends[walker] - len(recording.tags[walker].scans), ends[walker])[
             :_TRACKED_SCANS
         ]
-        ax.plot(*true_xy[rows].T, color="black", linewidth=1, zorder=4)
+        ax.plot(*true_xy[rows].T, "--", color="0.25", linewidth=1, zorder=4)
         ax.plot(*score.xy[rows].T, ".-", color=colour, linewidth=0.7, markersize=3)
     ax.set_title(f"{plain(score.title)}: RMSE {np.sqrt((score.error_m**2).mean()):.2f} m")
     return ax

@@ -61,7 +61,7 @@ def result_sheets(result: Result) -> list[Sheet]:
         ),
         Sheet(
             "tracks",
-            "True positions (black) against estimates: one walker's first scans, "
+            "True positions (dashes, or crosses) against estimates: one walker's first scans, "
             "or each still tag's last. Axes are in metres.",
             [partial(plot_tracks, result, label) for label in labels],
             aspect,

@@ -58,7 +58,7 @@ def place(
         raise InputError(f"--anchors must be {trials.fewest} or more, which counts the fixed ones.")
     output = ScenarioOutput(out, "html") if out is not None else None
 
-    own = {"your layout": trials.own} if has_own else {}
+    own = {"your layout": trials.in_use} if has_own else {}
     if target:
         layout, confirmation, by_count = _fewest(trials, count, target, own)
     else:
@@ -73,7 +73,7 @@ def place(
     if output:
         from .saving import write_placement
 
-        with output.staged(placed.to_yaml()) as folder:
+        with output.staged(placed.to_yaml(output.path.parent)) as folder:
             write_placement(placement, folder / output.path.name, figures)
     return placement
 

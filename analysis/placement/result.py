@@ -50,8 +50,11 @@ class Placement:
 
     @property
     def anchors(self) -> pl.DataFrame:
-        rows = [(a.name, *a.at, a.height_m) for a in self.scenario.anchors]
-        return pl.DataFrame(rows, ["anchor", "x", "y", "height_m"], orient="row")
+        rows = [
+            (a.name, a.radio.technology, *a.xy, a.height_m)
+            for a in self.scenario.surveyed.anchors.values()
+        ]
+        return pl.DataFrame(rows, ["anchor", "technology", "x", "y", "height_m"], orient="row")
 
     @property
     def answer(self) -> str:

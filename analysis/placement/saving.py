@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..display import HEADINGS, TextTable
-from ..figures.coverage import plot_bound
+from ..figures.coverage import plot_coverage
 from ..figures.plan import plot_plan
 from ..figures.sheets import Sheet, floor_aspect, save_sheets
 from ..figures.style import chart
@@ -19,11 +19,11 @@ from .result import Placement
 
 def write_placement(placement: Placement, path: Path, figures: FigureFormat) -> None:
     scenario, seeds = placement.scenario, placement.confirmation.runs["seed"]
-    panels = [partial(plot_plan, scenario), partial(plot_bound, scenario)]
+    panels = [partial(plot_plan, scenario), partial(plot_coverage, scenario)]
     panels += [partial(_plot_counts, placement)] if placement.target else []
     aspect = max(floor_aspect(np.array(scenario.floor.outline)), 0.45 * bool(placement.target))
     sheet = Sheet(
-        path.stem, "The anchors as placed, and the bound on one scan's error.", panels, aspect
+        path.stem, "The anchors as placed, and how many are within reach.", panels, aspect
     )
     save_sheets([sheet], path.parent, figures)
     unseen = f"Errors in metres, on seeds {seeds.min()} to {seeds.max()}, unseen by the search."

@@ -47,6 +47,7 @@ class Trials:
         self.brief, scenario = brief, brief.scenario
         self._data = scenario.resolved()
         self.own: Anchors = self._data["anchors"]
+        self.in_use = [a for a in self.own if a["name"] in scenario.surveyed.anchors]
         self._fixed = [anchor for anchor in self.own if anchor.get("fixed")]
         mounted = list(map(Anchor.mount, scenario.anchors, scenario.radios))
         self._template = next((i for i, spec in enumerate(scenario.anchors) if not spec.fixed), 0)

@@ -20,7 +20,7 @@ from ...scenarios.source import Source
 from ...scenarios.sweep_spec import SweepSpec
 from ...sim.data.recording import Recording
 from ...sim.errors import InputError, check_limit
-from ...sim.plugins import load_plugin, plugin_file
+from ...sim.plugins import files_of, load_plugin, plugin_file
 from ...sim.progress import steps
 from .job import Job
 
@@ -133,11 +133,13 @@ class Grid:
 
     def _code_key(self, reference: str) -> str:
         if reference not in self._code_keys:
-            own = plugin_file(reference)
-            path = own or Path(inspect.getfile(inspect.getmodule(load_plugin(reference)) or Path))
-            self._code_keys[reference] = sha256(code := path.read_bytes()).hexdigest()
-            if own:
-                self._files[str(own)] = code
+            if own := plugin_file(reference):
+                files = files_of(own)
+                self._files |= files
+            else:
+                module = inspect.getmodule(load_plugin(reference)) or inspect
+                files = {reference: Path(inspect.getfile(module)).read_bytes()}
+            self._code_keys[reference] = sha256(b"".join(files.values())).hexdigest()
         return self._code_keys[reference]
 
 

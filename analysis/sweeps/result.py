@@ -7,12 +7,11 @@ import numpy as np
 import polars as pl
 
 from ...scenarios.sweep_spec import StudySpec, SweepSpec
-from ..display import HEADINGS
 from ..scoring import titled
+from . import words
 from .grid import cell_title
 from .published import beside_published
-
-Row = dict[str, Any]
+from .words import Scored
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +52,8 @@ class Sweep:
         """What `overview` shows."""
         simulated = "survey_hours" in self.summary and not self.summary["survey_hours"].null_count()
         units = f"over {self.spec.seeds} seeds" if simulated else "from resampling the tags"
-        return f"Each figure is {self._metric_name} in metres, ± the 95 % interval {units}."
+        name = words.metric_name(self.spec.metric)
+        return f"Each figure is {name} in metres, ± the 95 % interval {units}."
 
     @property
     def overview(self) -> pl.DataFrame:
@@ -63,7 +63,10 @@ class Sweep:
         rows = []
         for values, entries in self._cells():
             row = values | {name: entries[0][name] for name in effort}
-            scores = {titled(e["localizer"], e["online"]): self._figure(e) for e in entries}
+            scores = {
+                titled(e["localizer"], e["online"]): words.figure(e, self.spec.metric)
+                for e in entries
+            }
             rows.append(row | scores)
         return pl.DataFrame(rows, infer_schema_length=None)
 
@@ -75,28 +78,21 @@ class Sweep:
             if len(self.differences)
             else {}
         )
-        lines = []
-        for values, entries in self._cells():
-            paired = pairs.get(tuple(values.values()) or (self.spec.metric,))
-            lines.append(f"{cell_title(values)}: {self._verdict(entries, paired)}")
+        lines, metric = [], self.spec.metric
+        for cell in self._cells():
+            paired = pairs.get(tuple(cell.values.values()) or (metric,))
+            lines.append(f"{cell_title(cell.values)}: {words.verdict(cell, paired, metric)}")
         return lines
 
     @property
     def answer(self) -> str:
-        if self.summary.is_empty():
+        if not (cells := self._cells()):
             return "No run gave a result."
         if self.spec.target:
-            return self._cheapest()
-        cells = [_online(entries) for _, entries in self._cells()]
+            return words.cheapest(cells, self.spec.target)
         if len(cells) == 1:
-            return self.verdicts[0].partition(": ")[2]
-        leaders = pl.Series([min(entries, key=self._mean)["localizer"] for entries in cells])
-        leader = leaders.mode().sort()[0]
-        means = self.summary.filter(localizer=leader)[self.spec.metric]
-        return (
-            f"{leader} has the lowest {self._metric_name} in {(leaders == leader).sum()} of "
-            f"{len(cells)} cells; its own runs from {means.min():.2f} to {means.max():.2f} m."
-        )
+            return self.verdicts[0].removeprefix(f"{cell_title(cells[0].values)}: ")
+        return words.overall(cells, self.spec.metric)
 
     def __repr__(self) -> str:
         return f"{self.answer}\n{self.overview}"
@@ -106,74 +102,8 @@ class Sweep:
 
         return sweep_html(self)
 
-    @property
-    def _metric_name(self) -> str:
-        name = HEADINGS[self.spec.metric]
-        return f"{name} error" if name in ("mean", "median") else name
-
-    def _mean(self, entry: Row) -> float:
-        return entry[self.spec.metric]
-
-    def _figure(self, entry: Row) -> str:
-        mean, high = self._mean(entry), entry[f"{self.spec.metric}_high"]
-        return f"{mean:.2f}" if high is None else f"{mean:.2f} ± {high - mean:.2f}"
-
-    def _cells(self) -> list[tuple[Row, list[Row]]]:
-        cells: dict[tuple[Any, ...], list[Row]] = {}
+    def _cells(self) -> list[Scored]:
+        cells: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
         for row in self.summary.iter_rows(named=True):
             cells.setdefault(tuple(row[axis] for axis in self.axes), []).append(row)
-        return [(dict(zip(self.axes, key, strict=True)), rows) for key, rows in cells.items()]
-
-    def _verdict(self, entries: list[Row], paired: pl.DataFrame | None) -> str:
-        best, *others = sorted(_online(entries), key=self._mean)
-        name, figure = best["localizer"], f"{self._metric_name} {self._figure(best)} m"
-        won = (
-            paired.filter(pl.col("winner").cast(pl.String) == name) if paired is not None else None
-        )
-        beaten = set() if won is None else {*won["localizer"], *won["other"]}
-        level = [other["localizer"] for other in others if other["localizer"] not in beaten]
-        if not others:
-            words = f"{name} has {figure}."
-        elif level:
-            words = f"no clear winner; {name} ({figure}) cannot be told from {', '.join(level)}."
-        else:
-            words = f"{name} is best, with {figure}."
-        if (overall := min(entries, key=self._mean)) is not best:
-            words += f" Offline, {overall['localizer']} has {self._figure(overall)} m."
-        if len({entry["inputs"] for entry in entries}) > 1:
-            words += f" The inputs differ ({name} reads {best['inputs']})."
-        return words
-
-    def _cheapest(self) -> str:
-        """A target is met by the upper end of the interval, and by an online localizer."""
-        target = self.spec.target
-        wanted = " and ".join(f"{metric} ≤ {limit:g}" for metric, limit in target.items())
-
-        def excess(entry: Row) -> float:
-            return max((entry[f"{m}_high"] or entry[m]) / limit for m, limit in target.items())
-
-        def cost(entry: Row) -> tuple[float, ...]:
-            return (
-                round(entry["survey_hours"] or entry["samples"], 2),
-                entry["anchors"],
-                excess(entry),
-            )
-
-        entries = _online(self.summary.to_dicts())
-        meeting = [entry for entry in entries if excess(entry) <= 1]
-        entry = min(meeting, key=cost) if meeting else min(entries, key=excess)
-        hours = f", {entry['survey_hours']:.1f} survey hours" if entry["survey_hours"] else ""
-        figures = ", ".join(
-            f"{m} {entry[m]:.2f} (up to {entry[f'{m}_high'] or entry[m]:.2f})" for m in target
-        )
-        found = (
-            f"{cell_title({axis: entry[axis] for axis in self.axes})} with {entry['localizer']}: "
-            f"{figures}; {entry['nodes']:,} nodes{hours}, {entry['anchors']} anchors."
-        )
-        if meeting:
-            return f"The cheapest cell that meets {wanted} is {found}"
-        return f"None of the cells meets {wanted}. The nearest is {found}"
-
-
-def _online(entries: list[Row]) -> list[Row]:
-    return [entry for entry in entries if entry["online"]] or entries
+        return [Scored(dict(zip(self.axes, key, strict=True)), rows) for key, rows in cells.items()]

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from pydantic import ValidationError
 
-from ...scenarios.files import find
+from ...scenarios.files import find, unanchored
 from ...scenarios.loading import ScenarioLike, open_replay, open_scenario
 from ...scenarios.problems import problems
 from ...scenarios.scenario import Scenario
@@ -74,16 +74,20 @@ def sweep(
     with open_journal(output and output.folder) as journal:
         left, total = grid.count_jobs(journal.finished)
         failures = _finish(grid, journal, left, workers, scheduler)
-        tables = tabulate(grid, journal)
+        tables, left_out = tabulate(grid, journal), _left_out(grid, journal)
 
     notes = [*(recording.notes if recording else [])]
     notes += [f"Reused {total - left:,} of {total:,} runs, which had finished."] * (left < total)
+    notes += [f"{label} was left out: the survey offers none of its inputs." for label in left_out]
     name = recording.name if recording else getattr(base, "name", "")
     study = base.study if isinstance(base, Scenario) else None
     # As written, not resolved: a varied key such as the technology fills in others.
     data = source.data() | {"seed": base.seed, "sweep": spec.model_dump(mode="json")}
     how = "The recording was swept with these." if recording else "floorwave sweep repeats it."
-    yaml = dump(data, f"floorwave {version('floorwave')}. {how}")
+    yaml = dump(
+        unanchored(data, output.folder) if output else data,
+        f"floorwave {version('floorwave')}. {how}",
+    )
     result = Sweep(name, spec, *tables, study, failures, notes, yaml)
     if output:
         with output.staged() as folder:
@@ -120,6 +124,18 @@ def sweep_spec(written: SweepSpec | None, **given: Any) -> SweepSpec:
         if metric not in ERROR_METRICS:
             raise InputError(f'unknown metric "{metric}". {suggestion(metric, ERROR_METRICS)}')
     return spec
+
+
+def _left_out(grid: Grid, journal: Journal) -> list[str]:
+    """Localizers that finished in some cell without a result."""
+    labels = {
+        spec.title
+        for cell in grid.cells
+        for key, spec in cell.entrants
+        if key in journal.finished(cell.world, cell.first_seed)
+        and not journal.rows(cell.world, cell.first_seed, key)
+    }
+    return sorted(labels)
 
 
 def _finish(

@@ -1,5 +1,7 @@
 """Where jobs run: here, on joblib's worker processes, or on a Dask cluster."""
 
+import signal
+import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from itertools import islice
@@ -35,7 +37,7 @@ def _on_processes(tasks: Iterator[Task], workers: int) -> Generator[Finished]:
     from joblib.externals.loky import get_reusable_executor
 
     def pool() -> Any:  # the same one, until a worker dies
-        return get_reusable_executor(workers, env=_ONE_THREAD, initializer=_ignore_ctrl_c)
+        return get_reusable_executor(workers, env=_ONE_THREAD, initializer=_prepare_worker)
 
     suspects: list[Task] = []
     try:
@@ -90,8 +92,6 @@ def _outcome(task: Task, future: Future[Outcome]) -> Outcome:
     return task[1].failed(f"its worker died ({type(error).__name__}: {str(error)[:120]})")
 
 
-def _ignore_ctrl_c() -> None:
-    """The coordinator stops the workers, without a traceback from each."""
-    import signal
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the coordinator stops them, with no traceback
+    sys.stdout = sys.stderr  # which may be printing JSON

@@ -66,6 +66,10 @@ def import_tables(
     files = [path.name for path in (*survey_paths, *test_paths)]
     notes = [note for rows in (*surveyed, *tested) for note in rows.notes]
     notes += table.notes if table else []
+    unplaced = [name for name, xy in zip(names, known.anchor_xy, strict=True) if np.isnan(xy[0])]
+    if site is not None and unplaced:
+        listed = ", ".join(unplaced[:5]) + ", …" * (len(unplaced) > 5)
+        notes.append(f"--site has no anchor named {listed}, so their positions are unknown.")
     return without_impossible(Recording(known, samples, tags, [], {"source": files}, notes))
 
 

@@ -7,11 +7,18 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import InputError
 
 _LEDGER = ".floorwave-files.json"
 _STAGE = ".floorwave-unfinished-"
+
+
+class _Entry(NamedTuple):
+    result: int
+    """The same for the files of one kind of result."""
+    checksums: list[int]
 
 
 class Output:
@@ -47,7 +54,9 @@ class Output:
             name = path.relative_to(stage).as_posix()
             # The old checksum stays, in case a kill leaves the old file.
             old = [_checksum(self.folder / name)] if self.folder / name in earlier else []
-            ledger[name] = [*old, _checksum(path)]
+            ledger[name] = _Entry(
+                zlib.crc32(repr(self._patterns).encode()), [*old, _checksum(path)]
+            )
         (stage / _LEDGER).write_text(json.dumps(ledger), "utf-8")
         (stage / _LEDGER).replace(self.folder / _LEDGER)
         for path in earlier:
@@ -59,17 +68,26 @@ class Output:
 
     def _earlier(self) -> list[Path]:
         found = [path for pattern in self._patterns for path in sorted(self.folder.glob(pattern))]
-        ledger = self._ledger()
-        for path in found:
-            known = ledger.get(path.relative_to(self.folder).as_posix(), [])
-            if not (known and path.is_file() and _checksum(path) in known):
-                cause = "has been edited" if known else "was not written by floorwave"
+        ledger, names = self._ledger(), [path.relative_to(self.folder).as_posix() for path in found]
+        for name, path in zip(names, found, strict=True):
+            if not (
+                name in ledger and path.is_file() and _checksum(path) in ledger[name].checksums
+            ):
+                cause = "has been edited" if name in ledger else "was not written by floorwave"
                 raise InputError(f"{path} {cause}. Move it away, or choose another --out.")
+        replaced = {ledger[name].result for name in names}
+        for name in (name for name, entry in ledger.items() if entry.result in replaced):
+            if name not in names and (self.folder / name).exists():
+                raise InputError(
+                    f"{self.folder / name} is part of another command's result, which this one "
+                    "would partly replace. Choose another --out."
+                )
         return list(dict.fromkeys(found))
 
-    def _ledger(self) -> dict[str, list[int]]:
+    def _ledger(self) -> dict[str, _Entry]:
         try:
-            return dict(json.loads((self.folder / _LEDGER).read_bytes()))
+            entries = dict(json.loads((self.folder / _LEDGER).read_bytes()))
+            return {name: _Entry(int(kind), list(sums)) for name, (kind, sums) in entries.items()}
         except (FileNotFoundError, ValueError, TypeError):
             return {}
 

@@ -130,3 +130,9 @@ def test_the_twin_is_a_commented_file_that_runs_on_the_same_nodes(cli, rooms):
     assert np.array_equal(again.tags[1].true_xy, recording.tags[1].true_xy)
     Path("twin.yaml").write_text("edited")
     assert cli("calibrate", "r", "--out", "twin.yaml").code == 2
+
+
+def test_the_twin_of_a_ranging_survey_invents_no_rssi(rooms):
+    recording = simulate(rooms(radio={"technology": "uwb"}))
+    twin = calibrate(replace(recording, survey=recording.survey.only(("range",)))).scenario
+    assert run(twin, localizers=["wknn"]).summary["inputs"].to_list() == ["range"]

@@ -186,3 +186,42 @@ def test_plots_draw_on_the_axes_given(rooms):
     assert sorted(line.get_xdata()[100] for line in ax.lines) == pytest.approx(
         sorted(result.summary["median_m"])
     )
+
+
+def test_a_plugin_imports_its_neighbour_prints_and_moves_with_its_project(cli, scenario_file, here):
+    Path("project").mkdir()
+    Path("project/fixed_base.py").write_text(PLUGIN)
+    Path("project/mine.py").write_text(
+        "from fixed_base import Fixed\nprint('loading')\nclass Mine(Fixed): pass"
+    )
+    done = cli(
+        "run",
+        scenario_file(),
+        "--localizers",
+        "project/mine.py:Mine",
+        "--json",
+        "--out",
+        "project/o",
+    )
+    assert json.loads(done.out)["summary"][0]["localizer"] == "Mine" and "loading" in done.err
+    Path("project").rename("moved")
+    assert not analysis.run("moved/o/scenario.yaml", allow_code=True).failures
+
+
+def test_a_constructor_that_raises_fails_its_own_localizer_only(rooms, here):
+    Path("mine.py").write_text("class Net:\n    def __init__(self): open('weights.pt')")
+    result = analysis.run(rooms(), localizers=["mine.py:Net", "wknn"])
+    assert "weights.pt" in result.failures["Net"] and len(result.scores) == 1
+
+
+def test_no_command_replaces_its_input_or_half_of_anothers_result(cli, scenario_file):
+    assert (
+        cli("check", scenario_file(), "--out", "o").code
+        == cli("run", "s.yaml", "--out", "o").code
+        == 0
+    )
+    assert cli("simulate", "s.yaml", "--out", "r").code == 0
+    before = Path("o/summary.csv").read_bytes(), Path("r/survey.csv").read_bytes()
+    assert "another command's result" in cli("evaluate", "r", "--out", "o").err
+    assert "being read" in cli("import", "--survey", "r/survey.csv", "--out", "r").err
+    assert (Path("o/summary.csv").read_bytes(), Path("r/survey.csv").read_bytes()) == before

@@ -39,7 +39,7 @@ def test_localizers_see_neither_the_truth_nor_the_losses(rooms):
 def test_a_localizer_that_overwrites_its_input_harms_no_other(rooms):
     class Vandal:
         def fit(self, site, survey, rng):
-            for array in (survey.rssi_dbm, survey.xy, site.anchor_xy):
+            for array in (survey.rssi_dbm, survey.xy, site.anchor_xy, site.anchor_height_m):
                 array.fill(0)
 
         def track(self, scans, rng):

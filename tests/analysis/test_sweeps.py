@@ -164,8 +164,10 @@ def test_a_folder_is_extended_but_never_stale(rooms, mine, here, no_figures):
     assert [new_fits(data), new_fits(data), new_fits(data, seeds=3)] == [4, 0, 2]
     assert new_fits(data, vary={"survey.spacing_m": [2.0, 3, 4]}) == 2
     assert new_fits(data | {"duration_s": 20}) == 4
-    (here / "mine.py").write_text(PLUGIN.replace("+ 0.0", "+ 1.0"))
-    assert new_fits(data) == 4
+    (here / "mine.py").write_text(PLUGIN.replace("+ 0.0", "+ extra.SHIFT") + "import extra")
+    for shift in (1, 2):
+        (here / "extra.py").write_text(f"SHIFT = {shift}")
+        assert new_fits(data) == 4
     assert read_sweep("o").runs.equals(
         sweep(data, "o", vary=SPACING, seeds=2).runs.with_columns(
             pl.col("within_radius").cast(pl.String)
@@ -378,3 +380,10 @@ def test_a_published_gain_is_measured_against_the_same_runs(rooms):
     )
     wknn, pf = run(data).rooms.filter(room="east")["rmse_m"]
     assert sweep(data, workers=1).published["ours"][0] == pytest.approx(100 * (1 - pf / wknn))
+
+
+def test_a_sweep_says_what_it_left_out_and_what_one_seed_cannot_tell(rooms):
+    data = rooms(radio={"technology": "uwb"}, features="range")
+    result = sweep(data, seeds=1, target={"p90_m": 50})
+    assert result.notes == ["pf was left out: the survey offers none of its inputs."]
+    assert "not confirmed" in result.answer

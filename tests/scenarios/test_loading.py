@@ -287,3 +287,21 @@ def test_built_ins_load_and_fit_the_json_schema(path):
     jsonschema.validate(written, schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(written | {"localizers": [{"name": "pf", "particle": 3}]}, schema)
+
+
+def test_another_preset_or_model_takes_effect_in_a_spelt_out_scenario():
+    resolved = load_scenario("lab", {"radio.noise_db": 3}).resolved()
+    changes = {"radio.shadowing.sigma_db": 9, "radio.technology": "uwb"}
+    assert (
+        load_scenario(resolved, changes).radio
+        == load_scenario("lab", changes | {"radio.noise_db": 3}).radio
+    )
+    assert (
+        load_scenario(resolved, {"radio.path_loss.model": "free-space"}).radio.path_loss.exponent
+        == 2
+    )
+
+
+def test_a_key_that_every_anchor_overrides_cannot_be_set_in_vain():
+    with pytest.raises(InputError, match=r"Set anchors\.\*\.tx_power_dbm"):
+        load_scenario("lab", {"anchors.*.tx_power_dbm": 5, "radio.tx_power_dbm": 9})
