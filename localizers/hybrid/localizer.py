@@ -17,6 +17,7 @@ from .gait import Gait
 from .ground import Ground, survey_ground
 from .likelihood import Trust
 from .radio_map import RadioMap, fit_radio_map
+from .radius import lasting_share
 from .standing import stand
 from .walking import Model, follow
 
@@ -33,7 +34,6 @@ Part = Literal[
 
 _CELL_M = 0.25
 _LAG_M = 8.0
-_RADIUS_MARGIN = 1.1  # the posterior has heavier tails than the Gaussian that the radius assumes
 
 
 class HybridPF(Method):
@@ -46,6 +46,11 @@ class HybridPF(Method):
     without: list[Part] = Field(default=[])
     """Parts to leave out, to see what each is worth."""
 
+    margin: ClassVar = 0.88
+    widening: ClassVar = 1.5
+    """A moving tag's radius is its cloud's, times `margin` plus this much of the lasting share."""
+
+    _region: Region
     _radio: RadioMap
     _trend: Trend
     _ground: Ground
@@ -53,7 +58,7 @@ class HybridPF(Method):
     _survey_height_m: float
 
     def fit(self, site: Site, survey: Survey, rng: np.random.Generator) -> None:
-        region = Region(site, survey, _CELL_M)
+        self._region = region = Region(site, survey, _CELL_M)
         seen = site if self._uses("wall-losses") else replace(site, floor=None)
         self._radio, self._trend = fit_radio_map(
             seen, survey, region.xy, self._uses("gaussian-process")
@@ -65,12 +70,18 @@ class HybridPF(Method):
         self._survey_height_m = survey.height_m
 
     def track(self, scans: Scans, rng: np.random.Generator) -> Track:
-        return self._track(self._follow(scans, 0, rng) if scans.speed_mps else self._stand(scans))
+        if not scans.speed_mps:
+            return self._track(self._stand(scans))
+        return self._walked(scans, self._follow(scans, 0, rng))
 
-    def _track(self, found: Floats) -> Track:
-        return Track(
-            found[:, :2], _RADIUS_MARGIN * np.hypot(found[:, 2], self._ground.lattice.cell_m / 2)
-        )
+    def _walked(self, scans: Scans, found: Floats) -> Track:
+        step_m = scans.speed_mps * np.ptp(scans.t_s[:2])
+        cell = self._region.cell_of(found[:, :2])
+        lasting = lasting_share(self._radio, self._values(scans), cell, step_m, self.online)
+        return self._track(found, self.margin + self.widening * lasting)
+
+    def _track(self, found: Floats, margin: Floats | float = 1.0) -> Track:
+        return Track(found[:, :2], margin * np.hypot(found[:, 2], self._region.cell_m / 2))
 
     def _stand(self, scans: Scans) -> Floats:
         # One place's odd fade is all that a still tag ever meets, so its tails are heavier.
@@ -112,6 +123,8 @@ class HybridSmoother(HybridPF):
     """The same, offline: each estimate also uses later scans."""
 
     online: ClassVar = False
+    margin: ClassVar = 0.75
+    widening: ClassVar = 3.2
 
     particles: Annotated[int, Field(ge=50, le=200_000)] = 3000
     """Size of a moving tag's cloud, in each direction of time."""
@@ -119,7 +132,9 @@ class HybridSmoother(HybridPF):
     def track(self, scans: Scans, rng: np.random.Generator) -> Track:
         if not scans.speed_mps:  # each stay takes the estimate from its end
             found = self._stand(scans)
-            return self._track(found[np.searchsorted(found[:, 3], found[:, 3], side="right") - 1])
+            return self._track(
+                found[np.searchsorted(found[:, 3], found[:, 3], side="right") - 1], _STILL_MARGIN
+            )
         step_m = scans.speed_mps * np.ptp(scans.t_s) / max(len(scans) - 1, 1)
         lag = int(np.clip(_LAG_M / max(step_m, 0.01), 3, 40))
         backwards = replace(scans.take(slice(None, None, -1)), t_s=-scans.t_s[::-1])
@@ -128,7 +143,7 @@ class HybridSmoother(HybridPF):
         # The two are one posterior, sampled twice; their gap belongs in its spread.
         gap_m = np.hypot(*(both[0] - both[1])[:, :2].T)
         radius_m = np.sqrt((both[:, :, 2] ** 2).mean(axis=0) + 0.75 * gap_m**2)
-        return self._track(np.column_stack([both[:, :, :2].mean(axis=0), radius_m]))
+        return self._walked(scans, np.column_stack([both[:, :, :2].mean(axis=0), radius_m]))
 
 
 def _log_prior(site: Site, survey: Survey, cells: Floats) -> Floats:
