@@ -132,9 +132,7 @@ class HybridSmoother(HybridPF):
     def track(self, scans: Scans, rng: np.random.Generator) -> Track:
         if not scans.speed_mps:  # each stay takes the estimate from its end
             found = self._stand(scans)
-            return self._track(
-                found[np.searchsorted(found[:, 3], found[:, 3], side="right") - 1], _STILL_MARGIN
-            )
+            return self._track(found[np.searchsorted(found[:, 3], found[:, 3], side="right") - 1])
         step_m = scans.speed_mps * np.ptp(scans.t_s) / max(len(scans) - 1, 1)
         lag = int(np.clip(_LAG_M / max(step_m, 0.01), 3, 40))
         backwards = replace(scans.take(slice(None, None, -1)), t_s=-scans.t_s[::-1])

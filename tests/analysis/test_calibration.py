@@ -136,3 +136,8 @@ def test_the_twin_of_a_ranging_survey_invents_no_rssi(rooms):
     recording = simulate(rooms(radio={"technology": "uwb"}))
     twin = calibrate(replace(recording, survey=recording.survey.only(("range",)))).scenario
     assert run(twin, localizers=["wknn"]).summary["inputs"].to_list() == ["range"]
+
+
+def test_the_power_allows_for_the_mean_loss_of_deep_fading():
+    twin = twin_of({"radio.multipath.k_db": 1, "radio.shadowing.sigma_db": 0})
+    assert twin.radio.tx_power_dbm == pytest.approx(15, abs=1.5)

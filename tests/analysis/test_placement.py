@@ -6,6 +6,9 @@ import shapely
 
 from floorwave.analysis import floor_maps, place
 from floorwave.analysis.bounds import coverage_and_bound
+from floorwave.analysis.placement.mounts import Mounts
+from floorwave.analysis.placement.search import search
+from floorwave.analysis.placement.surrogate import Outlook, Surrogate
 from floorwave.scenarios import load_scenario
 from floorwave.sim.plan.floor import lines_of
 
@@ -100,3 +103,21 @@ def test_an_unvalidated_preset_gets_a_hopeful_and_a_cautious_count(rooms):
     ).notes
     assert "hopeful" in hopeful and "takes 3 anchors" in hopeful
     assert "cautious" in cautious and "takes over 4" in cautious
+
+
+def test_an_anchor_out_of_reach_adds_nothing_to_the_bound():
+    radio = RANGES | {"path_loss": {"exponent": 2}}
+    assert bound([*SQUARE, [90_000, 5]], radio, [5, 5]) == pytest.approx(
+        bound(SQUARE, radio, [5, 5])
+    )
+
+
+def test_the_search_improves_on_both_rules_of_thumb():
+    scenario, outlook = load_scenario("lab"), Outlook(3, 5)
+    mounts = Mounts(scenario.geometry, on_walls=False)
+    surrogate = Surrogate(scenario, ["rssi"], scenario.surveyed.anchors["ap1"], mounts.xy, [])
+    found = search(surrogate, mounts, 4, outlook, np.random.default_rng(0))
+    ours, *rules = surrogate.errors_m(
+        np.array([found, mounts.even_grid(4), mounts.ring(4)]), outlook
+    )
+    assert ours < 0.97 * min(rules)

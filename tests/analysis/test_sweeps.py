@@ -387,3 +387,10 @@ def test_a_sweep_says_what_it_left_out_and_what_one_seed_cannot_tell(rooms):
     result = sweep(data, seeds=1, target={"p90_m": 50})
     assert result.notes == ["pf was left out: the survey offers none of its inputs."]
     assert "not confirmed" in result.answer
+
+
+def test_on_a_recording_differences_are_paired_over_the_same_tags(recording):
+    lineup = ["wknn", {"name": "wknn", "k": 6, "label": "six"}]
+    result = sweep(recording, seeds=1, localizers=lineup)
+    own_width = result.summary["rmse_m_high"][0] - result.summary["rmse_m_low"][0]
+    assert 0 < result.differences["high"][0] - result.differences["low"][0] < 0.4 * own_width

@@ -19,7 +19,7 @@ from floorwave.localizers.parts.cloud import systematic
 from floorwave.localizers.parts.fingerprints import Columns
 from floorwave.localizers.parts.forest import Forest
 from floorwave.localizers.parts.kelm import Kelm
-from floorwave.localizers.parts.kriging import krige
+from floorwave.localizers.parts.kriging import _variogram, krige
 from floorwave.localizers.parts.particle_filter import Likelihood, ParticleLocalizer
 from floorwave.localizers.parts.smoothing import gaussian_filter, trimmed_mean
 from floorwave.localizers.parts.swarm import minimise
@@ -294,3 +294,52 @@ def test_trilateration_agrees_with_scipy(rooms):
             bounds=(0, [16, 10]),
         )
         assert xy == pytest.approx(theirs.x, abs=0.02)
+
+
+def errors_m(data, localizers):
+    return run(data, localizers=localizers).summary["rmse_m"].to_list()
+
+
+def test_gp_pf_learns_the_shadowing_that_pf_cannot(rooms):
+    radio = {"shadowing": {"sigma_db": 6, "correlation_m": 5}, "multipath": {"model": "none"}}
+    pf, gp_pf = errors_m(
+        rooms(radio=radio, survey={"spacing_m": 1}, duration_s=200), ["pf", "gp-pf"]
+    )
+    assert gp_pf < 0.7 * pf
+
+
+def test_kelm_pf_trusts_each_position_as_far_as_held_out_nodes_warrant(rooms):
+    tags = [{"name": "p", "motion": "static", "count": 300}]
+    result = run(rooms(tags=tags, duration_s=1, survey={"spacing_m": 1}), localizers=["kelm-pf"])
+    assert 0.85 < result.summary["within_radius"][0] < 0.99
+
+
+def test_fpl_leans_on_whichever_of_its_halves_did_better(rooms):
+    radio = {"shadowing": {"sigma_db": 8, "correlation_m": 10}, "multipath": {"model": "none"}}
+    fpl, lateration = errors_m(
+        rooms(radio=radio, survey={"spacing_m": 1}, duration_s=200), ["fpl", "trilateration"]
+    )
+    assert fpl < 0.66 * lateration
+
+
+def test_trilateration_weighs_ranges_above_rssi(rooms):
+    data = rooms(radio={"technology": "wifi-rtt", "ranging": {"sigma_m": 0.1}})
+    usual, level = errors_m(
+        data, ["trilateration", {"name": "trilateration", "range_weight": 1, "label": "1"}]
+    )
+    assert usual < 0.6 * level
+
+
+def test_the_variogram_reaches_pykrige_in_its_own_convention():
+    from pykrige.variogram_models import gaussian_variogram_model
+
+    nodes = np.indices((20, 20)).reshape(2, -1).T.astype(float)
+    covariance = np.exp(-((nodes[:, None] - nodes) ** 2).sum(axis=2) / 3**2) + 1e-6 * np.eye(400)
+    fits = [
+        _variogram(nodes, field, 0)
+        for field in rng().multivariate_normal(np.zeros(400), covariance, 9)
+    ]
+    at_2_m = [
+        gaussian_variogram_model([f["psill"], f["range"], f["nugget"]], np.array(2.0)) for f in fits
+    ]
+    assert np.mean(at_2_m) == pytest.approx(1 - np.exp(-4 / 9), rel=0.15)

@@ -191,3 +191,35 @@ def test_technologies_share_a_floor_and_a_recording(rooms):
     assert scans.rssi_dbm[0, 0] == pytest.approx(7 - 40 - 22 * np.log10(5), abs=0.01)
     assert np.isnan(scans.range_m[0]).tolist() == [True, True, False]
     assert events(data).group_by("scan").agg(pl.n_unique("end_s"))["end_s"].to_list() == [1] * 3
+
+
+@pytest.mark.parametrize(
+    ("radio", "ages_s"),
+    [
+        ({"technology": "uwb", "access": {"slot_s": 0.1}}, [0, 0.1]),
+        ({"technology": "lora-2400", "access": {"exchanges": 100}}, [1.5 * 0.253, 0.5 * 0.253]),
+    ],
+)
+def test_each_range_is_taken_at_its_own_moment(rooms, radio, ages_s):
+    anchors = [{"name": name, "at": [0, 7]} for name in "ab"]
+    cart = {"name": "cart", "motion": "route", "points": [[1, 7], [15, 7]]}
+    radio = radio | {"ranging": {"sigma_m": 0, "noise_m": 0}}
+    _, scans, xy = simulate(rooms(radio=radio, anchors=anchors, tags=[cart])).tags[0]
+    assert xy[4, 0] - scans.range_m[4] == pytest.approx(ages_s, abs=3e-3)
+
+
+@pytest.mark.parametrize(("spreading_factor", "heard"), [(7, False), (9, True)])
+def test_a_higher_spreading_factor_reaches_further(rooms, spreading_factor, heard):
+    radio = {
+        "technology": "lora-868",
+        "tx_power_dbm": -82,
+        "access": {"spreading_factor": spreading_factor},
+    }
+    scans = simulate(rooms(plain=True, radio=radio, tags=[STILL])).tags[0].scans  # -127 dBm
+    assert scans.heard[0, 0] == heard
+
+
+def test_the_capture_tables_hold_their_published_corners():
+    corners = {name: table[2::5, 2::5].tolist() for name, table in CAPTURE_DB.items()}
+    assert corners["goursaud"] == [[6, -20], [-36, 6]]
+    assert corners["croce"] == [[1, -9], [-25, 1]]

@@ -208,3 +208,18 @@ def test_one_call_gives_the_rssi_grid(rooms):
     grid = radio_map(rooms(plain=True), "ap1", cell_m=1)
     assert grid.values.shape == (10, 16)
     assert grid.values[4, 5] == pytest.approx(15 - 40 - 22 * np.log10(np.hypot(4.5, 3.5)))
+
+
+@pytest.mark.parametrize(("mhz", "loss_db"), [(868, 3.5), (2437, 6), (6490, 13)])
+def test_a_materials_loss_follows_the_band(rooms, mhz, loss_db):
+    data = rooms(plain=True, radio={"frequency_mhz": mhz})
+    assert signal(data, [[11, 1]]).power_dbm == pytest.approx(15 - 40 - 22 - loss_db)
+
+
+def test_range_error_can_grow_with_distance(rooms):
+    ranging = {"sigma_m": 0.2, "sigma_per_m": 0.05, "wall_bias_m": 0, "correlation_m": 0.05}
+    turn = np.linspace(0, 2 * np.pi, 2000)
+    for distance_m in (4, 20):
+        circle = 1 + distance_m * np.column_stack([np.cos(turn), np.sin(turn)])
+        ranges_m = signal(rooms(radio={"ranging": ranging}), circle).range_m
+        assert ranges_m.std() == pytest.approx(0.2 + 0.05 * distance_m, rel=0.12)

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from floorwave.sim import Floor
-from floorwave.sim.plan.spec import FloorSpec
+from floorwave.sim.plan.spec import FloorSpec, Surface
+from floorwave.sim.radio.materials import MATERIALS, slab_coefficients
 from floorwave.sim.radio.rays import Tracer
 from floorwave.sim.radio.spec import RadioSpec
 
@@ -134,3 +135,12 @@ def test_an_obstacle_reflects_only_below_its_top(height_m, paths):
         "height_m": height_m,
     }
     assert trace(tracer([], 1, obstacles=[rack]), [0, 3], [[8, 3]]).paths == paths
+
+
+def test_a_slab_of_air_does_nothing_to_a_ray(monkeypatch):
+    monkeypatch.setitem(
+        MATERIALS, "wood", MATERIALS["wood"]._replace(permittivity=1, conductivity=(0, 0))
+    )
+    radio = RadioSpec.model_validate({})
+    coefficients = slab_coefficients(Surface(material="wood"), radio, np.array([1, 0.6]))
+    assert coefficients == pytest.approx(np.array([[0, 0], [1, 1]]))

@@ -203,3 +203,24 @@ def test_moving_the_whole_site_changes_no_reading(floor):
     assert far.xy - [500_000, 4_400_000] == pytest.approx(near.xy, abs=2e-3)
     assert far.rssi_dbm == pytest.approx(near.rssi_dbm, abs=0.05, nan_ok=True)
     assert far.range_m == pytest.approx(near.range_m, abs=0.005, nan_ok=True)
+
+
+def test_anchors_are_down_at_the_start_as_often_as_later(rooms):
+    anchors = [{"name": f"a{n}", "at": [1, 1]} for n in range(400)]
+    radio = {"dropout": {"mean_up_s": 6000, "mean_down_s": 2000}}
+    scans = simulate(rooms(anchors=anchors, radio=radio, tags=[PROBE], duration_s=1)).tags[0].scans
+    assert scans.heard.mean() == pytest.approx(0.75, abs=0.06)
+
+
+def test_the_surveyor_misses_by_the_stated_amount_but_not_through_a_wall(rooms):
+    scenario = load_scenario(rooms(survey={"spacing_m": 0.25, "placement_sd_m": 0.1}))
+    stood = scenario.survey.placements(scenario.nodes, scenario.geometry, 1)
+    assert (stood - scenario.nodes).std(axis=0) == pytest.approx(0.1, rel=0.06)
+    beside = abs(scenario.nodes[:, 1] - 7) > 1
+    assert np.array_equal(stood[beside, 0] > 8, scenario.nodes[beside, 0] > 8)
+
+
+def test_wanderers_pause_for_their_stated_mean(rooms):
+    tag = simulate(rooms(tags=[{"name": "w", "pause_s": 20}], duration_s=10_000)).tags[0]
+    still = ~np.diff(tag.true_xy, axis=0).any(axis=1)
+    assert still.sum() / (np.diff(still.astype(int)) == 1).sum() == pytest.approx(20, rel=0.15)
