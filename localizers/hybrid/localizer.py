@@ -123,8 +123,8 @@ class HybridSmoother(HybridPF):
     """The same, offline: each estimate also uses later scans."""
 
     online: ClassVar = False
-    margin: ClassVar = 0.75
-    widening: ClassVar = 3.2
+    margin: ClassVar = 0.7
+    widening: ClassVar = 3.7
 
     particles: Annotated[int, Field(ge=50, le=200_000)] = 3000
     """Size of a moving tag's cloud, in each direction of time."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from simpy import Environment, Event
+from simpy import Environment, Event, Timeout
 
 from ..data.recording import Cause
 from ..settings import Bools, Floats, Ints
@@ -101,7 +101,7 @@ class Medium:
         """Logs a transmission, and returns the event of its end."""
         scan, end_ns = len(tag.ended_ns), start_ns + duration_ns
         self._log.extend((tag.index, scan, scan, start_ns, end_ns, channel, anchor))
-        return self.until(end_ns)
+        return Timeout(self.env, end_ns - self.env.now)
 
     def until(self, at_ns: int) -> Event:
         return self.env.timeout(at_ns - self.env.now)

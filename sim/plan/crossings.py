@@ -31,6 +31,8 @@ class Grid(NamedTuple):
     entry_segment: Ints
     top_m: Floats
     body: Ints
+    opaque: int = 0
+    """Segments numbered below this let nothing through, so the first one found ends the search."""
 
 
 class Barriers:
@@ -141,6 +143,9 @@ def crossed(
             segment = segments[e]
             if az + rise * along_m >= top_m[segment]:
                 continue
+            if segment < grid.opaque:
+                hit[0] = segment
+                return 1
             twin = count - 1
             while twin >= 0 and abs(at_m[twin] - along_m) > _SAME_PLACE_M:
                 twin -= 1

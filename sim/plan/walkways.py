@@ -17,7 +17,7 @@ _CLEARANCE_M = 0.2
 _TILE_M = 8.0
 _SPOTS_AT_ONCE = 64
 _HASTE = 1.1  # sides zigzag, so the straight line underestimates the way along them
-_LOOK_BACK = 10
+_LOOK_BACK = 6
 
 Spot = tuple[int, Floats]
 """A triangle, and a point in it."""
@@ -32,7 +32,8 @@ class Walkways:
         if area.is_empty:
             raise InputError("there is no room to walk. Is the plan in metres?", ("floor",))
         self._walls = barriers_of(floor.faces(closed_doors))
-        self._margin = Barriers(_boundary_ends(area.buffer(0.02, join_style="mitre")))
+        margin = _boundary_ends(area.buffer(0.02, join_style="mitre"))
+        self._margin = Barriers(margin).grid._replace(opaque=len(margin))
         triangles = _triangulate(area)
         self._tree = shapely.STRtree(triangles)
         corners = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3]
@@ -90,7 +91,7 @@ class Walkways:
             self._vertices.take(sides, axis=0),
             goal[1],
         )
-        return _straighten(self._margin.grid, corners)
+        return _straighten(self._margin, corners)
 
     def _enter(self, xy: Floats) -> Spot | None:
         """The nearest triangle that can be stepped into from `xy`, and where."""

@@ -53,11 +53,10 @@ def sum_paths(
         direct_m = _unfolded_m(beams, _DIRECT, start, end)
         count, floor, strongest, beam = 0, FAINTEST, 0.0, _DIRECT
         while beam < len(beams.bound) and count < _MOST_PATHS:
-            total_m = _unfolded_m(beams, beam, start, end)
             gain, legs = _reflect(grid, mirrors, beams, beam, start, end, corner)
-            gain *= not _is_repeat(beams, beam, total_m, paths, count)
             gain, crossings = _transmit(grid, mirrors, corner, legs, gain, floor, scratch)
-            if _power(gain) >= floor**2:
+            total_m = _unfolded_m(beams, beam, start, end)
+            if _power(gain) >= floor**2 and not _is_repeat(beams, beam, total_m, paths, count):
                 gain *= 1.0 if beam == _DIRECT else (max(direct_m, 1e-3) / total_m) ** how.decay
                 paths.amplitude[count], length_m[count] = gain, total_m
                 walls[count], paths.beam[count] = crossings, beam
@@ -179,7 +178,8 @@ def _band_power(amplitude: np.ndarray, length_m: Floats, count: int, how: Summin
     """The mean of |Σ a·exp(-2πj·f·length/c)|² over a flat band, in closed form."""
     power = 0.0
     for p in range(count):
-        turns = np.float32((length_m[p] - length_m[0]) * how.carrier_per_m % 1)
+        cycles = (length_m[p] - length_m[0]) * how.carrier_per_m
+        turns = np.float32(cycles - np.rint(cycles))
         amplitude[p] *= complex(cos_turns(turns), cos_turns(turns + np.float32(0.25)))
         power += _power(amplitude[p])
         for q in range(p):

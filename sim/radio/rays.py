@@ -46,7 +46,8 @@ class Tracer:
         ends = ends_of(faces)
         along = ends[:, 1] - ends[:, 0]
         normal = along[:, ::-1] * (-1, 1) / np.hypot(*along.T)[:, None]
-        self._grid = barriers_of(faces).grid
+        grid = barriers_of(faces).grid
+        self._grid = grid._replace(opaque=int((most_passed[kind] < FAINTEST).sum()))
         self._mirrors = Mirrors(
             ends.reshape(-1, 4),
             np.ascontiguousarray(normal),
@@ -57,9 +58,7 @@ class Tracer:
             most_passed,
         )
         self._beams = lru_cache(2 * thread_count())(
-            lambda x, y: beams_from(
-                self._grid, self._mirrors, np.array([x, y]), radio.multipath.order
-            )
+            lambda x, y: beams_from(grid, self._mirrors, np.array([x, y]), radio.multipath.order)
         )
 
     def trace(
