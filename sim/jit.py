@@ -11,10 +11,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Everything but "no NaN, no infinity": NaN means unheard.
 _FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}
+# A callee that is not inlined rounds one way when just compiled and another when cached.
+_OPTIONS = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "forceinline": True}
 
 
 def kernel(function: Function, **extra: Any) -> Function:
-    options = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", **extra}
+    options = _OPTIONS | extra
     try:
         return cast(Function, njit(cache=True, **options)(function))
     except RuntimeError:  # nowhere to write the cache
@@ -23,9 +25,7 @@ def kernel(function: Function, **extra: Any) -> Function:
 
 def inner_kernel(function: Function) -> Function:
     """For other kernels to call in their loops. It makes no array, so it counts no references."""
-    return kernel(
-        function, _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
-    )
+    return kernel(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @contextmanager
