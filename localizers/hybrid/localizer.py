@@ -75,7 +75,7 @@ class HybridPF(Method):
         return self._walked(scans, self._follow(scans, 0, rng))
 
     def _walked(self, scans: Scans, found: Floats) -> Track:
-        step_m = scans.speed_mps * np.ptp(scans.t_s[:2])
+        step_m = scans.speed_mps * float(np.ptp(scans.t_s[:2]))
         cell = self._region.cell_of(found[:, :2])
         lasting = lasting_share(self._radio, self._values(scans), cell, step_m, self.online)
         return self._track(found, self.margin + self.widening * lasting)
