@@ -38,7 +38,7 @@ def test_a_pages_examples_run_in_an_empty_folder(page, cli, here, monkeypatch):
 
 
 def test_the_reference_pages_match_the_code():
-    for name, text in runpy.run_path(ROOT / "docs" / "generate.py")["pages"]().items():
+    for name, text in runpy.run_path(str(ROOT / "docs" / "generate.py"))["pages"]().items():
         assert PAGES[name].read_text("utf-8") == text, "run docs/generate.py"
 
 
