@@ -29,6 +29,7 @@ settings.load_profile("seeded")
 
 TWO_ROOMS = {
     "duration_s": 30,
+    "conditions": "ideal",  # so that a test sees only the effects that it asks for
     "floor": {
         "outline": [[0, 0], [16, 0], [16, 10], [0, 10]],
         "walls": [{"points": [[8, 0], [8, 10]], "material": "brick"}],

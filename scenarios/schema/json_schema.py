@@ -28,6 +28,8 @@ def json_schema() -> Schema:
     _allow_plan(blocks["FloorSpec"])
     _allow_any_medium(blocks["RadioSpec"]["properties"]["access"])
     blocks["LocalizerSpec"] = _with_built_in_localizers(blocks["LocalizerSpec"])
+    conditions = blocks["Conditions"]
+    blocks["Conditions"] = {"anyOf": [conditions["properties"]["model"], conditions]}
     for plugin in PluginSpec.__subclasses__():
         if block := blocks.get(plugin.__name__):
             name_alone = _TEXT | {"examples": list(plugin.table.built_in)}

@@ -10,6 +10,7 @@ from ..channel.spec import RadioSpec
 from ..site.level_spec import MAX_LEVELS, LevelSpec, LiftSpec, StairsSpec, copy_like_floors
 from ..site.spec import FloorSpec
 from .anchors import AnchorSpec
+from .conditions import Conditions
 from .events import EventSpec
 from .survey import SurveySpec
 from .tags import MAX_TAGS, TagSpec
@@ -38,6 +39,9 @@ class DeploymentSpec(Settings):
     """Decides the building's fields, the walks and the noise."""
     duration_s: Annotated[float, Field(gt=0, le=1e7)] = 120.0
     """How long the tags scan."""
+    conditions: Conditions = Field(default_factory=Conditions)
+    """`field` is as untidy as a real site: paces vary, bodies shadow, devices differ and the
+    building drifts. `ideal` has none of that. A block sets each amount."""
     floor: FloorSpec | None = None
     """The plan of a one-level site. For more, `levels` takes its place."""
     levels: Annotated[list[LevelSpec], BeforeValidator(copy_like_floors)] = Field(

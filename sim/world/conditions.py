@@ -1,0 +1,33 @@
+"""The `conditions` of a scenario: as untidy as a real site, or clean."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from ..base.effects import Effects
+from ..base.settings import AnyCase, Settings, overlay
+from ..motion.gait import GaitSpec
+
+
+class Conditions(Settings):
+    """The `conditions` block. The word `field` or `ideal` alone stands for its `model`."""
+
+    model: Annotated[Literal["field", "ideal"], AnyCase] = "field"
+    """`field` gives each effect its measured amount, and `ideal` makes each zero. A key that you
+    give holds under either."""
+    walking: GaitSpec = Field(default_factory=GaitSpec)
+    """How people move."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_model(cls, given: Any) -> Any:
+        block = {"model": given} if isinstance(given, str) else given
+        if not isinstance(block, Mapping) or str(block.get("model")).strip().lower() != "ideal":
+            return block
+        ideal = {
+            key: field.annotation.ideal_values()
+            for key, field in cls.model_fields.items()
+            if isinstance(field.annotation, type) and issubclass(field.annotation, Effects)
+        }
+        return overlay(ideal, block)
