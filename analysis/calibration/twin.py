@@ -30,6 +30,7 @@ _FEWEST_NODES = 4  # an anchor has four unknowns: x, y, power and exponent
 _PLACEMENT_SD_M = 0.05  # small, since the fitted fading holds the real surveyor's misses already
 _LONGEST_NAME = 90  # leaves room for "-twin" in a scenario's name
 _COMMENTS = {
+    "conditions": "The fitted radio already holds the bodies and the device of the survey.",
     "told": "Localizers know only what the recording told them.",
     "radio.sensitivity_dbm": "Weaker readings are lost. If the survey lost none, it is a bound.",
     "radio.path_loss": "The median. Each anchor has its own power and exponent below.",
@@ -102,6 +103,7 @@ def fit_twin(recording: Recording, technology: str | None = None) -> Twin:
     if RSSI not in survey.kinds:
         data["features"] = RANGE.name  # the simulator makes RSSI in any case
     data |= {
+        "conditions": "ideal",
         "told": _told_block(site),
         "radio": radio,
         "anchors": anchors,

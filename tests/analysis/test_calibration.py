@@ -15,6 +15,7 @@ from floorwave.sim.base.errors import InputError
 from floorwave.sim.recording.kinds import Kind
 
 HALL = {
+    "conditions": "ideal",
     "floor": {
         "outline": [[0, 0], [30, 0], [30, 20], [0, 20]],
         "walls": [

@@ -21,6 +21,7 @@ from floorwave.sim.site.stack import LevelStack
 
 LEVELS = ("G", "1", "2")
 BLOCK = {
+    "conditions": "ideal",
     "levels": [
         {"name": "G", "floor": {"outline": [[0, 0], [30, 0], [30, 20], [0, 20]]}},
         {"name": "1", "like": "G", "elevation_m": 4},
