@@ -36,10 +36,12 @@ class Motion:
         tag_keys: Those of a tag's keys `at`, `points`, `pause_s` and `level_stay_s` that its
             constructor takes.
         stands_still: Whether the tag never moves, so that localizers are told a speed of 0.
+        is_held: Whether a person holds the tag, if it moves. Their body then shadows it.
     """
 
     tag_keys: ClassVar[tuple[str, ...]] = ()
     stands_still: ClassVar[bool] = False
+    is_held: ClassVar[bool] = True
 
     def first_point(self) -> Waypoint | None:
         """Where the tag starts, if the motion's parameters say."""

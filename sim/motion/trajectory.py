@@ -1,15 +1,22 @@
 """Where a tag is, and which way it faces, at each moment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Bools, Floats, Ints
 from ..recording.places import FIRST_LEVEL, Places
 
 _LEAST_LEG_M = 1e-6  # the direction of a shorter one is only rounding
+
+ALWAYS = (-inf,)
+"""The `Trajectory.handovers_s` of a tag that a person holds throughout."""
+NEVER = ()
+"""Those of one that nobody holds."""
 
 
 class Profile(NamedTuple):
@@ -39,6 +46,8 @@ class Trajectory:
         level: The index of the level on which it starts.
         elevation_m: Of that level's floor.
         profile: Its changes of level, if it makes any.
+        handovers_s: Rising times at which, by turns, a person picks it up and puts it down.
+        reverses: (corners - 1,), on which legs it goes backwards; None if it never does.
     """
 
     t_s: Floats
@@ -47,6 +56,8 @@ class Trajectory:
     level: int = FIRST_LEVEL
     elevation_m: float = 0.0
     profile: Profile | None = None
+    handovers_s: Sequence[float] = ALWAYS
+    reverses: Bools | None = None
 
     @property
     def levels(self) -> set[int]:
@@ -74,11 +85,15 @@ class Trajectory:
         rise_m = np.interp(t_s, profile.t_s, profile.z_m) - elevation_m
         return Places(self.xy_at(t_s), self.height_m + rise_m, profile.level[corner], elevation_m)
 
-    def heading_deg_at(self, t_s: Floats) -> Floats:
-        """(n,), the direction of travel at each time, from 0 to 360 anticlockwise from +x.
+    def is_held_at(self, t_s: Floats) -> Bools:
+        """(n,), whether a person holds the tag at each of n times."""
+        return np.searchsorted(self.handovers_s, t_s, side="right") % 2 == 1
 
-        A tag that stands keeps its last heading or, at the start, has its first. One that never
-        moves faces along +x.
+    def heading_deg_at(self, t_s: Floats) -> Floats:
+        """(n,), the way that it faces at each time, from 0 to 360 anticlockwise from +x.
+
+        That is its direction of travel, or the opposite while it reverses. A tag that stands keeps
+        its last heading or, at the start, has its first. One that never moves faces along +x.
         """
         starts_s, headings_deg = self._legs
         if not len(starts_s):
@@ -91,4 +106,7 @@ class Trajectory:
         """The start and the heading of each leg on which the tag moves."""
         dx, dy = np.diff(self.xy, axis=0).T
         moves = np.hypot(dx, dy) > _LEAST_LEG_M
-        return self.t_s[:-1][moves], np.degrees(np.arctan2(dy, dx))[moves] % 360
+        heading_deg = np.degrees(np.arctan2(dy, dx))
+        if self.reverses is not None:
+            heading_deg[self.reverses] += 180
+        return self.t_s[:-1][moves], heading_deg[moves] % 360

@@ -1,6 +1,6 @@
 """The walker, whom a motion steers, and whose steps become a trajectory."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
@@ -15,7 +15,7 @@ from ..site.walkways import Walkways
 from .climbs import profile_of
 from .lift import Flight, Lift, Travel
 from .planner import PathPlanner
-from .trajectory import Trajectory
+from .trajectory import ALWAYS, Trajectory
 from .trips import Means, Spot, Stage, Trip, TripPlanner
 
 MAX_STOPS = 200_000
@@ -41,6 +41,7 @@ class Walker:
         speed_mps: Its walking speed, which a motion may change from one way to the next.
         height_m: Of the tag, above the floor.
         duration_s: The length of the run.
+        handovers_s: When, by turns, a person picks the tag up and puts it down.
         now_s: The time that it has reached.
     """
 
@@ -52,6 +53,7 @@ class Walker:
     speed_mps: float
     height_m: float
     duration_s: float
+    handovers_s: Sequence[float] = ALWAYS
     now_s: float = 0.0
     _times_s: list[Floats] = field(default_factory=list)
     _corners: list[Floats] = field(default_factory=list)
@@ -181,7 +183,8 @@ class Walker:
         level = int(profile.level[0]) if profile else self.level
         t_s = np.concatenate(self._times_s)
         xy = np.concatenate(self._corners)
-        return Trajectory(t_s, xy, self.height_m, level, levels[level].elevation_m, profile)
+        elevation_m = levels[level].elevation_m
+        return Trajectory(t_s, xy, self.height_m, level, elevation_m, profile, self.handovers_s)
 
     def _change_level(self, stage: Stage) -> Travel:
         levels = self.trips.levels

@@ -74,6 +74,13 @@ class TagSpec(Settings):
         return 0.0 if stands_still else self.speed_mps
 
     @property
+    def is_held(self) -> bool:
+        """Whether a person holds it throughout. This loads a user's motion."""
+        return self.nominal_speed_mps > 0 and getattr(
+            MOTIONS.load(self.motion.name), "is_held", True
+        )
+
+    @property
     def speed_hint_mps(self) -> float:
         """The speed that localizers are told."""
         return self.nominal_speed_mps if self.told_speed_mps is None else self.told_speed_mps

@@ -9,7 +9,7 @@ from ..base.progress import with_progress
 from ..base.randomness import stream
 from ..motion.lift import Lift, Travel
 from ..motion.motion import Motion
-from ..motion.trajectory import Trajectory
+from ..motion.trajectory import ALWAYS, NEVER, Trajectory
 from ..motion.trips import TripPlanner
 from ..motion.walker import Walker
 from ..motion.waypoints import level_name
@@ -130,4 +130,5 @@ class Traffic:
             speed_mps=spec.speed_mps,
             height_m=spec.height_m,
             duration_s=self._duration_s,
+            handovers_s=ALWAYS if spec.is_held else NEVER,
         )
