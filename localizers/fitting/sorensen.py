@@ -19,6 +19,7 @@ from ...sim.recording.readings import Readings
 from ...sim.recording.site import UNKNOWN_LEVEL
 from ...sim.recording.survey import Survey
 from .features import KnotShares, PowedRssi
+from .validation import held_out_groups
 
 NEIGHBOURS = 5
 """How many samples are consulted, unless a localizer's parameter says otherwise."""
@@ -26,10 +27,6 @@ NEIGHBOURS = 5
 _LEAST_DISTANCE = 1e-6  # keeps the weight of an exact match finite
 _MOST_HELD_OUT = 1000  # samples; enough for a steady 95th percentile
 _NO_GROUP = -1
-
-# Where a level has few walks, no other covers the same ground, so stretches are held out instead.
-_FEWEST_WHOLE_WALKS = 5
-_STRETCH_SAMPLES = 10
 
 
 class Neighbours(NamedTuple):
@@ -140,7 +137,7 @@ class SorensenIndex:
             sample=features.rows[by_column].astype(np.uint32),
             value=features.values[by_column],
             total=np.bincount(features.rows, features.values, len(survey)).astype(float),
-            group=_groups(survey),
+            group=held_out_groups(survey),
         )
 
     def nearest(self, scans: Readings) -> Neighbours:
@@ -171,19 +168,6 @@ class SorensenIndex:
             self._postings, features.starts, features.columns, features.values, own_group, self._k
         )
         return Neighbours(samples, distance)
-
-
-def _groups(survey: Survey) -> Ints:
-    """(samples,): a number for each one's walk or, if it has none, for its node."""
-    if survey.walk is None:
-        return survey.node
-    level = np.broadcast_to(survey.level, len(survey))
-    _, walk = np.unique(survey.walk, return_inverse=True)
-    walk_level, _ = np.unique([level, walk], axis=1)
-    has_few_walks = np.bincount(walk_level)[level] < _FEWEST_WHOLE_WALKS
-    stretch = np.where(has_few_walks, np.arange(len(survey)) // _STRETCH_SAMPLES, 0)
-    _, part = np.unique([walk, stretch], axis=1, return_inverse=True)
-    return np.where(survey.walk == "", len(survey) + survey.node, part)
 
 
 @kernel
