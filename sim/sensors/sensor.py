@@ -45,6 +45,11 @@ class Packets(Protocol):
         """(n,), the `rssi_slope` of each packet's tag."""
         ...
 
+    @property
+    def body_shadow(self) -> Floats:
+        """(n,), from 0 in the clear to 1 where the direct path runs through somebody's body."""
+        ...
+
     def by_place(self, function: Callable[[Links, Signal], Floats]) -> Floats:
         """(n,), `function(links, signal)`, worked out only once while a tag stands still.
 

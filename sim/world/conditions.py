@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from ..base.effects import Effects
 from ..base.settings import AnyCase, Settings, overlay
 from ..motion.gait import GaitSpec
+from .devices import DevicesSpec
 
 
 class Conditions(Settings):
@@ -18,6 +19,8 @@ class Conditions(Settings):
     give holds under either."""
     walking: GaitSpec = Field(default_factory=GaitSpec)
     """How people move."""
+    devices: DevicesSpec = Field(default_factory=DevicesSpec)
+    """How radios differ from the surveyor's."""
 
     @model_validator(mode="before")
     @classmethod

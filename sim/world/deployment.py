@@ -20,6 +20,7 @@ from ..site.floor import Floor
 from ..site.level_spec import build_levels, level_index
 from ..site.levels import Levels
 from .anchors import choose_anchors
+from .devices import SURVEYOR, Device
 from .equipment import Equipment
 from .events import SiteState
 from .limits import check_size
@@ -144,11 +145,20 @@ class Deployment(DeploymentSpec):
         """The kinds of measurement that a simulation records."""
         return self.equipment.kinds
 
-    def build_surveyor(self) -> Tag:
-        """The surveyor, before the survey."""
+    def build_surveyor(self, index: int = 0, name: str = SURVEYOR, device: str = "") -> Tag:
+        """A surveyor, before the survey.
+
+        Args:
+            index: Their place among the survey's surveyors.
+            name: Keys their noise.
+            device: Names their radio, which `conditions.devices` then draws. Without a name it
+                is the lone surveyor's, which reads the power as it is.
+        """
         interval_ns = nanoseconds(self.survey.scan_interval_s)
         sensors = self.equipment.of_surveyor
-        return Tag(index=0, name="surveyor", interval_ns=interval_ns, sensors=sensors)
+        return Tag(
+            index=index, name=name, interval_ns=interval_ns, sensors=sensors, device=Device(device)
+        )
 
     def build_trip_planner(self, history: Sequence[tuple[float, SiteState]]) -> TripPlanner:
         """What finds ways while the building goes through these states."""
@@ -162,9 +172,11 @@ class Deployment(DeploymentSpec):
     def build_tags(self, trajectories: Mapping[str, Trajectory]) -> list[Tag]:
         """Every tag with no scans yet, given the trajectory of each by its name."""
         tags = []
+        devices_differ = self.conditions.devices.differ
         for spec in self.tags:
             speed_hint_mps = spec.speed_hint_mps
             for name in spec.names:
+                own_device = name if devices_differ else ""
                 tag = Tag(
                     index=len(tags),
                     name=name,
@@ -172,8 +184,7 @@ class Deployment(DeploymentSpec):
                     throttled=spec.throttled,
                     sensors=self.equipment.of_tags[spec.name],
                     speed_hint_mps=speed_hint_mps,
-                    gain_db=spec.gain_db,
-                    rssi_slope=spec.rssi_slope,
+                    device=Device(spec.device or own_device, spec.gain_db, spec.rssi_slope),
                 )
                 tag.trajectory = trajectories[name]
                 tags.append(tag)

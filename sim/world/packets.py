@@ -62,7 +62,8 @@ class PacketBatch:
         self._distinct_signal = channel.propagate(self._distinct_links)
 
         self.radio = anchor.radio
-        self.power_dbm = self._distinct_signal.power_dbm[self._distinct_row] + tags.gain_db[tag]
+        gain_db = tags.responses(anchor.radio).gain_db[tag]
+        self.power_dbm = self._distinct_signal.power_dbm[self._distinct_row] + gain_db
         self.received_dbm = self.power_dbm + noise_db
 
     def __len__(self) -> int:
@@ -82,7 +83,12 @@ class PacketBatch:
     @property
     def rssi_slope(self) -> Floats:
         """As in `Packets`."""
-        return self._tags.rssi_slope[self._tag]
+        return self._tags.responses(self.radio).rssi_slope[self._tag]
+
+    @property
+    def body_shadow(self) -> Floats:
+        """As in `Packets`."""
+        return np.zeros(len(self))
 
     def by_place(self, function: Callable[[Links, Signal], Floats]) -> Floats:
         """As in `Packets`."""

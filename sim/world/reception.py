@@ -25,6 +25,7 @@ from ..recording.sparse_rows import ReadingTable
 from ..sensors.draws import RECEIVER, Draws
 from ..site.levels import Levels
 from .anchor_columns import AnchorColumns
+from .conditions import Conditions
 from .losses import Fates, loss_causes
 from .packets import PacketBatch
 from .tag import Tag
@@ -72,6 +73,7 @@ class Reception:
         world: After its run.
         levels: The geometry.
         kinds: All that any sensor of the scenario measures.
+        conditions: The scenario's.
         after_survey: Whether the building has drifted since the survey.
 
     Attributes:
@@ -80,10 +82,15 @@ class Reception:
     """
 
     def __init__(
-        self, world: World, levels: Levels, kinds: Sequence[Kind], after_survey: bool
+        self,
+        world: World,
+        levels: Levels,
+        kinds: Sequence[Kind],
+        conditions: Conditions,
+        after_survey: bool,
     ) -> None:
         self._world = world
-        self._tags = TagTable(world.tags, world.seed, world.name)
+        self._tags = TagTable(world.tags, world.seed, world.name, conditions.devices)
         first_doors = world.timeline.first.closed_doors
         self._channel = cache(Channel(levels, world.seed, first_doors, after_survey).with_doors)
         self._anchors = world.timeline.first.anchors
@@ -204,6 +211,8 @@ class Reception:
         sensitivity_dbm = radio.sensitivity_dbm
         if sensitivity_dbm is None:
             sensitivity_dbm = medium.sensitivities_dbm(air, sent)
+        if (differences_db := self._tags.responses(radio).sensitivity_db).any():
+            sensitivity_dbm = sensitivity_dbm + differences_db[sent.tag]
         out.cause[:] = loss_causes(
             is_down=timeline.is_down(name, arrivals.at_ns),
             is_caught=arrivals.caught,

@@ -60,7 +60,9 @@ def _simulate(deployment: Deployment) -> Simulation:
     survey, survey_s = _take_survey(deployment)
     world = World("tags", deployment.seed, deployment.history, tags)
     world.run_tags(deployment.duration_s)
-    reception = Reception(world, deployment.geometry, deployment.kinds, after_survey=True)
+    reception = Reception(
+        world, deployment.geometry, deployment.kinds, deployment.conditions, after_survey=True
+    )
     reception.fates.check_heard("no tag hears any anchor")
     records = [tag.record(reception.readings_of(tag)) for tag in world.tags]
 
@@ -86,7 +88,9 @@ def _take_survey(deployment: Deployment) -> tuple[Survey, float]:
     nodes = deployment.node_places
     stands = spec.placements(nodes, deployment.geometry, deployment.seed)
     world.run_survey(stands, walking_times_s(stands, deployment.build_trip_planner(history)), spec)
-    reception = Reception(world, deployment.geometry, deployment.kinds, after_survey=False)
+    reception = Reception(
+        world, deployment.geometry, deployment.kinds, deployment.conditions, after_survey=False
+    )
     reception.fates.check_heard("the survey hears no anchor")
     # The surveyor writes down the node, and not the place near it where they really stood.
     xy = np.repeat(nodes.xy, spec.samples, axis=0)

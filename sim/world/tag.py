@@ -11,6 +11,7 @@ from ..motion.trajectory import Trajectory
 from ..recording.readings import Readings, Scans
 from ..recording.recording import POSITION_DECIMALS, TIME_DECIMALS, TagRecord
 from ..sensors.sensor import Poses, Sensor
+from .devices import Device
 
 
 @dataclass(eq=False, kw_only=True)
@@ -20,16 +21,14 @@ class Tag(Scanner):
     Attributes:
         sensors: All that it measures with, its radio's sensors first.
         speed_hint_mps: The speed that localizers are told.
-        gain_db: How much higher than the surveyor's its radio reads.
-        rssi_slope: dB read per dB received.
+        device: Its radio.
         skipped_scans: How many scans fell due that it could not make.
         trajectory: Where it goes. The surveyor's is known only after the survey.
     """
 
     sensors: tuple[Sensor, ...]
     speed_hint_mps: float = 0.0
-    gain_db: float = 0.0
-    rssi_slope: float = 1.0
+    device: Device = field(default_factory=Device)
     skipped_scans: int = 0
     trajectory: Trajectory = field(init=False)
 
@@ -48,5 +47,6 @@ class Tag(Scanner):
         """Its part of a recording, given a row of readings for each of its scans."""
         t_s = self.scan_ends_s.round(TIME_DECIMALS)
         places = self.trajectory.places_at(t_s)
-        scans = Scans(readings.by_kind, t_s, self.speed_hint_mps, self.trajectory.height_m)
+        height_m = self.trajectory.height_m
+        scans = Scans(readings.by_kind, t_s, self.speed_hint_mps, height_m, device=self.device.name)
         return TagRecord(self.name, scans, places.xy.round(POSITION_DECIMALS), places.level)

@@ -1,7 +1,7 @@
 """A run's tags as arrays, so that the packets of many tags are worked on at once."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,11 @@ from numpy.typing import NDArray
 from ..base.arrays import Floats, Ints
 from ..base.randomness import digest
 from ..channel.links import TagStates
+from ..channel.spec import RadioSpec
+from ..channel.technologies import is_read_by_phones
 from ..motion.trajectory import Trajectory
 from ..recording.places import Places
+from .devices import DevicesSpec, Responses
 from .tag import Tag
 
 
@@ -21,19 +24,20 @@ class TagTable:
     Attributes:
         tags: By index.
         keys: From which the randomness of each tag's readings derives.
-        gain_db: As in `Tag`.
-        rssi_slope: As in `Tag`.
+        device_keys: From which that of each tag's device derives.
         sensor_sets: The distinct sets of sensors that tags carry.
         sensor_set: The index of each tag's set.
         first_row: Where each tag's scans begin in a table of all scans, tag by tag.
         scans: How many rows that table has.
     """
 
-    def __init__(self, tags: Sequence[Tag], seed: int, run_name: str) -> None:
+    def __init__(self, tags: Sequence[Tag], seed: int, run_name: str, devices: DevicesSpec) -> None:
         self.tags = tags
         self.keys = np.array([digest(seed, run_name, tag.name) for tag in tags], np.uint64)
-        self.gain_db = np.array([tag.gain_db for tag in tags])
-        self.rssi_slope = np.array([tag.rssi_slope for tag in tags])
+        self.device_keys = np.array([tag.device.key(seed) for tag in tags], np.uint64)
+        self._responses = cache(
+            partial(devices.responses, [tag.device for tag in tags], self.device_keys)
+        )
         self.sensor_sets = list(dict.fromkeys(tag.sensors for tag in tags))
         set_index = {sensors: index for index, sensors in enumerate(self.sensor_sets)}
         self.sensor_set = np.array([set_index[tag.sensors] for tag in tags])
@@ -42,6 +46,10 @@ class TagTable:
         self.scans = int(scans.sum())
         self._starts = _starts_of([tag.trajectory for tag in tags])
         self._moves = np.array([len(tag.trajectory.xy) > 1 for tag in tags])
+
+    def responses(self, radio: RadioSpec) -> Responses:
+        """How each tag's device answers to an anchor with this radio."""
+        return self._responses(is_read_by_phones(radio))
 
     def rows_of(self, tag: Tag) -> slice:
         """A tag's rows in the table of all scans."""

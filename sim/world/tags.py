@@ -51,10 +51,13 @@ class TagSpec(Settings):
     """Time between scans."""
     height_m: Height = TAG_HEIGHT_M
     """Above the floor."""
-    gain_db: Decibels = 0.0
-    """How much higher than the surveyor's its radio reads."""
-    rssi_slope: Annotated[float, Field(ge=0.1, le=10)] = 1.0
-    """dB read per dB received, turning about -60 dBm."""
+    device: Name | None = None
+    """Names its radio. Tags with the same one read alike, and `surveyor` is the survey's own.
+    Without it, each tag has its own."""
+    gain_db: Decibels | None = None
+    """How much higher than the surveyor's its radio reads. Without it, `conditions` decide."""
+    rssi_slope: Annotated[float, Field(ge=0.1, le=10)] | None = None
+    """dB read per dB received, turning about -60 dBm. Without it, `conditions` decide."""
     throttled: bool = False
     """A phone that gets 4 Wi-Fi scans in 120 s, and stale results in between."""
     sensors: list[SensorSpec] = Field(default=[], max_length=_MAX_SENSORS)
