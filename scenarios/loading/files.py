@@ -9,7 +9,7 @@ from ...sim.base.text import decode, read_bytes
 from ...sim.base.yaml_file import Document, parse
 from ..schema.paths import make_paths_absolute
 from ..schema.scenario import LEVEL_KEYS
-from .overrides import ready_for_plan
+from .overrides import ready_for_plan, with_conditions_block
 
 MAX_SCENARIO_MB = 2
 _MAX_ANCESTORS = 5
@@ -67,6 +67,8 @@ def merge_with_base(data: dict[str, Any]) -> dict[str, Any]:
         survey = own.get("survey")
         if isinstance(survey, dict) and any(key in survey for key in _NODE_KEYS):
             base = overlay(base, {"survey": dict.fromkeys(_NODE_KEYS)})
+        if isinstance(own.get("conditions"), dict):
+            base = with_conditions_block(base)
         if own.get("levels"):
             base.pop("floor", None)
         elif own.get("floor"):

@@ -11,6 +11,7 @@ from ..schema.paths import is_plan_key
 
 _INSTEAD_OF = {"survey.spacing_m": "survey.points", "survey.points": "survey.spacing_m"}
 _PRESET_KEYS = ("radio.technology", "radio.path_loss.model", "radio.access.model")
+_FIRST_KEYS = (*_PRESET_KEYS, "conditions", "conditions.model")
 _GEOMETRY_KEYS = ("outline", "holes", "walls", "doors", "rooms", "obstacles")
 _EVERY_ENTRY = "*"
 
@@ -40,7 +41,7 @@ def presets_first(changes: Sequence[tuple[str, Any]]) -> list[tuple[str, Any]]:
 
     A whole block that holds one of those goes first too, or it would undo that choice.
     """
-    presets = [path for path, _ in changes if path in _PRESET_KEYS or is_plan_key(path)]
+    presets = [path for path, _ in changes if path in _FIRST_KEYS or is_plan_key(path)]
 
     def holds_preset(path: str) -> bool:
         return any(f"{preset}.".startswith(f"{path}.") for preset in presets)
@@ -53,6 +54,10 @@ def apply_override(data: dict[str, Any], path: str, value: Any) -> dict[str, Any
     steps = path.split(".")
     if path in _INSTEAD_OF and value is not None and ("floor" in data or "levels" in data):
         data = with_value(data, _INSTEAD_OF[path].split("."), None)
+    if path == "conditions.model":
+        return data | {"conditions": value}
+    if steps[0] == "conditions":
+        data = with_conditions_block(data)
     if is_plan_key(path):
         data = _with_change(data, steps[:-1], ready_for_plan)
     radio = data.get("radio")
@@ -69,6 +74,12 @@ def apply_override(data: dict[str, Any], path: str, value: Any) -> dict[str, Any
 def with_value(data: Any, path: Sequence[str], value: Any) -> Any:
     """A changed copy. In a list, a step is a name, a label, an index from 0, or `*` for all."""
     return _with_change(data, path, lambda _: value)
+
+
+def with_conditions_block(data: dict[str, Any]) -> dict[str, Any]:
+    """The data with its `conditions` as a block, so that a key laid over it keeps the model."""
+    conditions = data.get("conditions", "field")
+    return data | {"conditions": {"model": conditions}} if isinstance(conditions, str) else data
 
 
 def ready_for_plan(floor: Any) -> dict[str, Any]:
