@@ -1,5 +1,6 @@
 # Each localizer's error as the shadowing drifts away from what the survey met.
 extends: lab
+conditions: ideal  # so that this drift is the only change since the survey
 localizers: [pf, gp-pf, kelm-pf, fpl, pso-rf-fpl, wknn, trilateration, hybrid-pf, hybrid-smoother]
 
 sweep:

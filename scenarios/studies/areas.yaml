@@ -2,6 +2,7 @@
 #
 # The paper has 8 still test points in each area. Here 64 fall at random, about 8 in the corridor.
 extends: lab
+conditions: ideal  # the paper's premise: the surveyor's own radio, on the day of the survey
 duration_s: 60
 radio: {dropout: {probability: 0}}
 tags:

@@ -1,5 +1,6 @@
 # The three filters' error over a still tag's first scans (the Wi-Fi paper's Figs. 7 and 8).
 extends: lab
+conditions: ideal  # the paper's premise: the surveyor's own radio, on the day of the survey
 duration_s: 30
 radio: {dropout: {probability: 0}}
 tags:

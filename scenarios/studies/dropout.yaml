@@ -2,6 +2,7 @@
 #
 # The Wi-Fi paper proposes the factor (section 3.2) but gives no figure for it.
 extends: lab
+conditions: ideal  # the paper's premise: the surveyor's own radio, on the day of the survey
 duration_s: 60
 tags:
   - {name: point, motion: static, count: 24, scan_interval_s: 2}

@@ -1,5 +1,6 @@
 # Error against θ, the share of samples that the Gaussian filter keeps; 1 is no filter (Fig. 6).
 extends: corridor
+conditions: ideal  # the paper's premise: the surveyor's own radio, on the day of the survey
 localizers:  # with the paper's γ
   - {name: fpl, range_weight: 21}
   - {name: pso-rf-fpl, range_weight: 21}

@@ -1,5 +1,6 @@
 # Error against γ, the weight of a range against a distance from RSSI (the LoRa paper's Fig. 5).
 extends: rectangle
+conditions: ideal  # the paper's premise: the surveyor's own radio, on the day of the survey
 localizers:
   - trilateration
   - {name: fpl, kriging: false}

@@ -2,6 +2,7 @@
 #
 # SX1280 range error is unvalidated indoors, and was chosen to be in keeping with this paper.
 extends: corridor
+conditions: ideal  # the paper's premise: the surveyor's own radio, on the day of the survey
 localizers:  # where both inputs are read, they are weighed by the paper's γ
   - {name: pso-rf-fpl, features: range, label: 1 pso range}
   - {name: pso-rf-fpl, features: rssi, label: 2 pso rssi}

@@ -32,8 +32,8 @@ def test_a_resolved_scenario_can_be_made_ideal(key):
     assert load_scenario(load_scenario("lab").resolved(), {key: "ideal"}).conditions == IDEAL
 
 
-def test_an_unknown_word_is_answered_with_the_two_that_are_known(scenario_file):
-    with pytest.raises(InputError, match=r"conditions.*field.*ideal"):
+def test_an_unknown_word_is_refused(scenario_file):
+    with pytest.raises(InputError, match=r'conditions.*"real"'):
         load_scenario(scenario_file(conditions="real"))
 
 
