@@ -20,8 +20,10 @@ MEDIA = PluginTable(
     {
         "wifi": ".wifi:WifiMedium",
         "ble": ".ble:BleMedium",
+        "ble-tag": ".beacons:BleTagMedium",
         "lora": ".lora:LoraMedium",
         "uwb": ".uwb:UwbMedium",
+        "uwb-blink": ".beacons:UwbBlinkMedium",
         "ideal": ".ideal:IdealMedium",
     },
 )

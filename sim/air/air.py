@@ -1,7 +1,7 @@
 """The air that some anchors and all tags share during one run, and the log of what was on it."""
 
 from array import array
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from typing import Any, NamedTuple, Self
@@ -10,6 +10,7 @@ import numpy as np
 from simpy import Environment, Event, Resource, Timeout
 
 from ..base.arrays import Bools, Ints
+from .clock import BEGINNING_NS
 
 EVERY_ANCHOR = -1
 """The address of a broadcast."""
@@ -25,6 +26,7 @@ class Scanner:
         interval_ns: The time between its scans.
         throttled: Whether it is a phone that rations its Wi-Fi scans.
         scan_ends_ns: When each of its scans so far ended.
+        busy_until_ns: Until when it waits for, or uses, the time on air that it asked for.
     """
 
     index: int
@@ -32,6 +34,7 @@ class Scanner:
     interval_ns: int
     throttled: bool = False
     scan_ends_ns: array = field(default_factory=lambda: array("q"))
+    busy_until_ns: int = BEGINNING_NS
 
     @property
     def scans_made(self) -> int:
@@ -64,6 +67,14 @@ class Transmissions(NamedTuple):
         """Some of the transmissions."""
         return self._make(column[rows] for column in self)
 
+    def divide_among(self, anchors: Ints) -> Self:
+        """Each of n broadcasts as k equal parts, one after another, to its (n, k) anchors."""
+        broadcasts, count = anchors.shape
+        parts = self.take(np.repeat(np.arange(broadcasts), count))
+        part_ns = (parts.end_ns - parts.start_ns) // count
+        start_ns = parts.start_ns + part_ns * np.tile(np.arange(count), broadcasts)
+        return parts._replace(start_ns=start_ns, end_ns=start_ns + part_ns, anchor=anchors.ravel())
+
 
 class AddressedLog:
     """A run's transmissions, indexed so that each anchor finds its own without reading all."""
@@ -92,6 +103,7 @@ class Air:
         polled: What the medium's `polls` said of these anchors.
         end_ns: When the run ends. The survey has no fixed end.
         memory: Whatever the medium wants to keep from one scan to the next.
+        choose_anchors: From n broadcasts, the (n, k) anchors that each is for. None if for all.
     """
 
     def __init__(
@@ -109,7 +121,9 @@ class Air:
         self.polled = polled
         self.end_ns: float = inf
         self.memory: dict[Any, Any] = {}
+        self.choose_anchors: Callable[[Transmissions], Ints] | None = None
         self._resources: dict[Hashable, Resource] = {}
+        self._reserved_until_ns = BEGINNING_NS
         self._log = array("q")
 
     @property
@@ -120,14 +134,6 @@ class Air:
     def until(self, at_ns: int) -> Event:
         """The event of a time to come."""
         return Timeout(self.env, at_ns - self.env.now)
-
-    def is_too_late(self, tag: Scanner, start_ns: int) -> bool:
-        """Whether a scan that was to begin at `start_ns` is still in a backlog after the run.
-
-        To serve a backlog would make the run longer than it is. A tag's first scan is never too
-        late, so that every tag is in the recording.
-        """
-        return tag.scans_made > 0 and self.env.now > max(self.end_ns, start_ns + tag.interval_ns)
 
     def resource(self, name: Hashable, capacity: int = 1) -> Resource:
         """The SimPy resource of this name, for which tags queue. It is made on first use."""
@@ -159,6 +165,28 @@ class Air:
         self._log.extend((tag.index, scan, scan, start_ns, end_ns, channel, anchor))
         return Timeout(self.env, end_ns - self.env.now)
 
+    def reserve(self, tag: Scanner, now_ns: int, duration_ns: int) -> bool:
+        """Logs a broadcast at the first time from now on that no other tag has reserved.
+
+        This is the queue of a SimPy resource of capacity 1. Since each tag says how long it will
+        stay, its turn is known when it asks, and needs no events for the grant and the release.
+        The scan ends when the broadcast does.
+
+        Returns:
+            False, with nothing reserved, if the scan would still be in a backlog after the run. A
+            tag's first scan is always made, so that every tag is in the recording.
+        """
+        scan = len(tag.scan_ends_ns)
+        start_ns = max(now_ns, self._reserved_until_ns)
+        if start_ns > self.end_ns and scan and start_ns > now_ns + tag.interval_ns:
+            tag.busy_until_ns = start_ns
+            return False
+        end_ns = start_ns + duration_ns
+        self._reserved_until_ns = end_ns
+        tag.busy_until_ns = max(end_ns, tag.busy_until_ns)
+        self._log.extend((tag.index, scan, scan, start_ns, end_ns, 0, EVERY_ANCHOR))
+        return True
+
     def repeat(self, tag: Scanner, source_scan: int, start_ns: int, duration_ns: int) -> None:
         """Gives the tag's present scan the readings of an earlier broadcast, with these times."""
         end_ns = start_ns + duration_ns
@@ -169,4 +197,5 @@ class Air:
         """The log, tag by tag and in order of time."""
         rows = np.frombuffer(self._log, np.int64).reshape(-1, len(Transmissions._fields))
         log = Transmissions(*rows.T)
-        return log.take(np.argsort(log.tag, kind="stable"))
+        log = log.take(np.argsort(log.tag, kind="stable"))
+        return log.divide_among(self.choose_anchors(log)) if self.choose_anchors else log

@@ -15,14 +15,17 @@ from ..base.randomness import digest, keyed, uniform
 from ..base.settings import Seconds, Settings
 from .air import Air, Scanner, Transmissions
 from .clock import Process, nanoseconds
+from .currents import Currents, Microamperes, Milliamperes
 from .medium import Arrivals, Medium
+
+ADVERTISING_OFFSETS_MHZ = (-38.0, -14.0, 40.0)
+"""Channels 37, 38 and 39 are at 2402, 2426 and 2480 MHz, and the band's middle is 2440 MHz."""
 
 
 class BleMedium(Settings, Medium):
     """Tags listen for beacons' adverts. Adverts do not collide."""
 
-    # Channels 37, 38 and 39 are at 2402, 2426 and 2480 MHz, and the band's middle is 2440 MHz.
-    carrier_offsets_mhz: ClassVar[tuple[float, ...]] = (-38.0, -14.0, 40.0)
+    carrier_offsets_mhz: ClassVar[tuple[float, ...]] = ADVERTISING_OFFSETS_MHZ
 
     model: Literal["ble"] = "ble"
     advertising_interval_s: Annotated[float, Field(ge=0.02, le=10.24)] = 0.1
@@ -33,6 +36,10 @@ class BleMedium(Settings, Medium):
     """How long a scan listens, at most the tag's interval. It keeps each anchor's last advert."""
     channels: Annotated[int, Field(ge=1, le=3)] = 3
     """Advertising channels in use. Each fades on its own."""
+    active_ma: Milliamperes = 4.6
+    """The tag's current while it listens: an nRF52840's."""
+    sleep_ua: Microamperes = 1.5
+    """Its current at all other times."""
 
     def airtime_ns(self, air: Air, tag: Scanner) -> int:
         """The scan window."""
@@ -60,6 +67,10 @@ class BleMedium(Settings, Medium):
         last_ns = advert_ns(last_sent)
         at_ns = np.maximum(last_ns, sent.start_ns)
         return Arrivals(at_ns, caught=last_ns > sent.start_ns, carrier=sent.channel)
+
+    def currents(self, air: Air) -> Currents:
+        """As the settings state them."""
+        return Currents(self.active_ma, self.sleep_ua)
 
     @cached_property
     def _window_ns(self) -> int:

@@ -15,8 +15,13 @@ from ..recording.recording import Cause
 from .air import Air, Scanner, Transmissions
 from .clock import Process, nanoseconds
 from .collisions import CAPTURE_DB, find_collisions
+from .currents import Currents, Microamperes, Milliamperes
+from .demodulators import find_blocked
 from .lora_modem import SPREADING_FACTORS, LoraModem
 from .medium import Arrivals, Medium
+
+_SENDING_MA = {"sub-ghz": 28.0, "sx1280": 24.0}  # ns-3's lorawan; Semtech's driver, at 13 dBm
+_RANGING_MA = 19.6  # an SX1280 sends for 74 % of an exchange, and listens at 7.5 mA for the rest
 
 
 @dataclass(slots=True)
@@ -42,8 +47,14 @@ class LoraMedium(LoraModem, Medium):
     """Share of the scan interval by which an uplink may come early."""
     capture: Annotated[Literal["goursaud", "croce", "none"], AnyCase] = "goursaud"
     """Whose thresholds decide a collision. With `none`, any overlap on a channel is fatal."""
+    demodulators: Annotated[int, Field(ge=1, le=1000)] = 8
+    """Uplinks that a gateway can follow at once. One that finds none free is lost."""
     exchanges: Annotated[int, Field(ge=1, le=255)] = 10
     """Ranging exchanges that make one reading."""
+    active_ma: Milliamperes | None = None
+    """The tag's current on the air. Without it 28, or for an `sx1280` 24, and 19.6 if it ranges."""
+    sleep_ua: Microamperes = 1.5
+    """Its current at all other times."""
 
     @cached_property
     def sensitivity_dbm(self) -> float:
@@ -51,8 +62,15 @@ class LoraMedium(LoraModem, Medium):
         return self.sensitivity_at_dbm(min(self.spreading_factors))
 
     def polls(self, ranging: bool) -> bool:
-        """An SX1280 ranges with one gateway at a time."""
-        return ranging and self.chip == "sx1280"
+        """An SX1280 ranges with one gateway at a time.
+
+        Raises:
+            InputError: If it cannot range at these settings.
+        """
+        is_polling = ranging and self.chip == "sx1280"
+        if is_polling:
+            self.check_ranging()
+        return is_polling
 
     def airtime_ns(self, air: Air, tag: Scanner) -> int:
         """One uplink, or the exchanges with every gateway."""
@@ -83,6 +101,12 @@ class LoraMedium(LoraModem, Medium):
         by_factor_dbm = np.array([self.sensitivity_at_dbm(sf) for sf in SPREADING_FACTORS])
         return by_factor_dbm[self._factor_indices(air, sent)]
 
+    def blocked(self, air: Air, sent: Transmissions, is_detected: Bools) -> Bools | bool:
+        """Uplinks that begin while all of the gateway's demodulators are in use."""
+        if air.polled or len(air.tags) <= self.demodulators:
+            return False
+        return find_blocked(sent.start_ns, sent.end_ns, is_detected, self.demodulators)
+
     def collided(self, air: Air, sent: Transmissions, power_dbm: Floats) -> Bools | bool:
         """Uplinks that overlap may collide. Ranging exchanges queue, and never do."""
         if air.polled:
@@ -92,6 +116,11 @@ class LoraMedium(LoraModem, Medium):
         return find_collisions(
             sent.start_ns, sent.end_ns, sent.channel, factor, power_dbm, capture_db
         )
+
+    def currents(self, air: Air) -> Currents:
+        """A tag sleeps while it waits for a gateway, and opens no window for a downlink."""
+        usual_ma = _RANGING_MA if air.polled else _SENDING_MA[self.chip]
+        return Currents(self.active_ma or usual_ma, self.sleep_ua)
 
     def _send_uplink(self, air: Air, tag: Scanner, start_ns: int) -> Process:
         device = self._device(air, tag)

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from ..base.errors import InputError
 from ..base.settings import AnyCase, Settings
 
 SPREADING_FACTORS = range(5, 13)
@@ -28,11 +29,13 @@ _LOW_RATE_LOST_BITS = 2
 _LOW_RATE_SYMBOL_S = 0.016
 _SX1280_LOW_RATE_FACTORS = (11, 12)
 
+_RANGING_FACTORS = range(5, 11)
+_RANGING_BANDWIDTHS_KHZ = (406.25, 812.5, 1625.0)
 _RANGING_SYMBOLS = 15  # in the request, and again in the response
 _RANGING_OVERHEAD_SYMBOLS = 22.25  # synchronisation, the header, and two silent symbols
 
 _THERMAL_NOISE_DBM_PER_HZ = -174
-_NOISE_FIGURE_DB = 6  # gives the published sensitivities of a sub-GHz node to within 1 dB
+_NOISE_FIGURE_DB = 0.5  # gives the sensitivities of the gateway in ns-3's lorawan module
 _REQUIRED_SNR_DB = (-2.5, -5.0, -7.5, -10.0, -12.5, -15.0, -17.5, -20.0)  # SF5 to SF12
 _SX1280_SENSITIVITY_DBM = {  # by bandwidth in kHz, SF5 to SF12
     203.125: (-109, -111, -115, -118, -121, -124, -127, -130),
@@ -96,13 +99,26 @@ class LoraModem(Settings):
         symbols += _FIRST_BLOCK_SYMBOLS + self.coding_rate * later_blocks
         return symbols * self.symbol_s(spreading_factor)
 
+    def check_ranging(self) -> None:
+        """Raises InputError unless an SX1280 can range at these settings, as RadioLib has them."""
+        if not set(self.spreading_factors) <= set(_RANGING_FACTORS):
+            key = "spreading_factor"
+            allowed = "5 to 10"
+        elif self.bandwidth_khz not in _RANGING_BANDWIDTHS_KHZ:
+            key = "bandwidth_khz"
+            allowed = "406.25, 812.5 or 1625"
+        else:
+            return
+        message = f"an sx1280 ranges only with {key} {allowed}. Change it, or set ranging: null."
+        raise InputError(message, ("radio", "access", key))
+
     def exchange_s(self, spreading_factor: int) -> float:
         """The length of one SX1280 ranging request, the pause, and the response."""
         symbols = self.preamble_symbols + 2 * _RANGING_SYMBOLS + _RANGING_OVERHEAD_SYMBOLS
         return symbols * self.symbol_s(spreading_factor)
 
     def sensitivity_at_dbm(self, spreading_factor: int) -> float:
-        """The weakest power that is decoded at this spreading factor."""
+        """The weakest power that a gateway decodes at this spreading factor."""
         index = SPREADING_FACTORS.index(spreading_factor)
         if self.chip == "sx1280":
             return _SX1280_SENSITIVITY_DBM[self.bandwidth_khz][index]

@@ -7,6 +7,7 @@ from ..base.arrays import Bools, Floats, Ints
 from ..recording.recording import Cause
 from .air import Air, Scanner, Transmissions
 from .clock import Process
+from .currents import Currents
 
 NO_SENSITIVITY_LIMIT_DBM = -200.0
 """Weaker than anything that a radio reports."""
@@ -34,7 +35,7 @@ class Medium:
 
     A medium holds only settings; what changes during a run is in the `Air` that each method gets.
     It works in two phases. While SimPy runs, `scan` decides when each tag is on the air. Afterwards
-    `arrivals`, `sensitivities_dbm` and `collided` judge the whole log, as arrays.
+    `arrivals`, `sensitivities_dbm`, `blocked` and `collided` judge the whole log, as arrays.
 
     Attributes:
         carrier_offsets_mhz: Each carrier's offset from the radio's frequency. Each fades alone.
@@ -52,8 +53,12 @@ class Medium:
         return NO_SENSITIVITY_LIMIT_DBM
 
     def polls(self, ranging: bool) -> bool:
-        """Whether a scan is a transmission to each anchor, given whether the anchors range."""
+        """Whether tags ask each anchor, given whether it ranges. Those get their own `Air`."""
         return False
+
+    def anchors_per_scan(self, air: Air) -> int:
+        """If fewer than all, each broadcast is divided among so many anchors, the nearest."""
+        return len(air.anchors)
 
     def airtime_ns(self, air: Air, tag: Scanner) -> int:
         """How long a scan takes if nothing holds it up."""
@@ -67,6 +72,10 @@ class Medium:
         """The share of a tag's idle time by which each scan may come early, at random."""
         return 0.0
 
+    def interval_delay_ns(self, air: Air) -> int:
+        """The most by which each interval is longer, at random. These delays add up."""
+        return 0
+
     def scan(self, air: Air, tag: Scanner, start_ns: int) -> Process:
         """The SimPy process of one scan, which is to begin at `start_ns`, now or later."""
         yield air.transmit(tag, start_ns, self.airtime_ns(air, tag))
@@ -79,6 +88,14 @@ class Medium:
         """The weakest power at which each transmission is decoded, if the radio states none."""
         return self.sensitivity_dbm
 
+    def blocked(self, air: Air, sent: Transmissions, is_detected: Bools) -> Bools | bool:
+        """Which of all the transmissions to one anchor find it busy, given which it detects."""
+        return False
+
     def collided(self, air: Air, sent: Transmissions, power_dbm: Floats) -> Bools | bool:
         """Which of all the transmissions to one anchor are destroyed, given their power there."""
         return False
+
+    def currents(self, air: Air) -> Currents | None:
+        """What a tag's radio draws. Without them, its battery life is unknown."""
+        return None

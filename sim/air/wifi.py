@@ -1,7 +1,7 @@
 """Wi-Fi: a scan dwells on each channel in turn, and a phone may ration its scans.
 
-The dwell is that of an active scan in Linux's mac80211, and the beacon interval is hostapd's
-default. The ration is Android's, from version 9 on, for an app in the foreground.
+The dwells are those of Linux's mac80211, and the beacon interval is hostapd's default. The ration
+is Android's, from version 9 on, for an app in the foreground. It does not cover round-trip ranging.
 """
 
 from collections import deque
@@ -15,8 +15,11 @@ from ..base.randomness import digest
 from ..base.settings import Seconds, Settings
 from .air import Air, Scanner, Transmissions
 from .clock import Process, nanoseconds
+from .currents import Currents, Microamperes, Milliamperes
 from .medium import Arrivals, Medium
 
+_ACTIVE_DWELL_S = 0.03
+_PASSIVE_DWELL_S = 0.111
 _THROTTLE_SCANS = 4
 _THROTTLE_WINDOW_NS = nanoseconds(120)
 
@@ -32,12 +35,21 @@ class WifiMedium(Settings, Medium):
     model: Literal["wifi"] = "wifi"
     channels: Annotated[int, Field(ge=1, le=200)] = 3
     """Channels that a scan visits. Each AP is on one of them."""
-    dwell_s: Seconds = 0.03
-    """Time on each channel, cut short if the scan would outlast the tag's interval."""
+    dwell_s: Seconds | None = None
+    """Time on each channel, cut short if the scan would outlast the tag's interval. Without it,
+    0.03, or 0.111 if `passive`."""
     passive: bool = False
     """Send no probes, and hear an AP only if its beacon falls within the dwell."""
     beacon_interval_s: Seconds = 0.1024
     """Time between an AP's beacons."""
+    active_ma: Milliamperes = 85.0
+    """The tag's current while it scans: an ESP32's."""
+    sleep_ua: Microamperes = 800.0
+    """Its current at all other times."""
+
+    def polls(self, ranging: bool) -> bool:
+        """A phone asks each AP for its range, and gets an RSSI with it, whatever its ration."""
+        return ranging
 
     def airtime_ns(self, air: Air, tag: Scanner) -> int:
         """One sweep over the channels."""
@@ -46,7 +58,7 @@ class WifiMedium(Settings, Medium):
     def scan(self, air: Air, tag: Scanner, start_ns: int) -> Process:
         """A throttled phone that has used up its ration gets its last results again."""
         airtime_ns = self.airtime_ns(air, tag)
-        if tag.throttled:
+        if tag.throttled and not air.polled:
             granted = air.memory.setdefault(tag.index, deque(maxlen=_THROTTLE_SCANS))
             is_full = len(granted) == _THROTTLE_SCANS
             if is_full and start_ns - granted[0].start_ns < _THROTTLE_WINDOW_NS:
@@ -70,6 +82,11 @@ class WifiMedium(Settings, Medium):
         at_ns = dwell_end_ns - np.minimum(beacon_age_ns, dwell_ns)
         return Arrivals(at_ns, caught=beacon_age_ns < dwell_ns)
 
+    def currents(self, air: Air) -> Currents:
+        """As the settings state them."""
+        return Currents(self.active_ma, self.sleep_ua)
+
     @cached_property
     def _sweep_ns(self) -> int:
-        return self.channels * nanoseconds(self.dwell_s)
+        usual_s = _PASSIVE_DWELL_S if self.passive else _ACTIVE_DWELL_S
+        return self.channels * nanoseconds(self.dwell_s or usual_s)

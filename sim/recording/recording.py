@@ -31,6 +31,10 @@ class Cause(IntEnum):
     DUTY_CYCLE = 5
     MISSED = 6
     """No beacon or advert came while the tag listened."""
+    NOT_ASKED = 7
+    """The tag ranged to nearer anchors only."""
+    GATEWAY_BUSY = 8
+    """Every demodulator was in use."""
 
     @property
     def label(self) -> str:

@@ -52,7 +52,8 @@ def _check_run(
     check_limit(scans * len(radios), MAX_READINGS, "readings", remedy, key)
     events = 0.0
     for radio in radios:
-        if medium_of(radio.access).polls(radio.ranging is not None):
+        medium = medium_of(radio.access)
+        if medium.polls(radio.ranging is not None) and medium.tags_contend:
             events += scans
         dropout = radio.dropout
         if dropout.mean_up_s and dropout.mean_down_s:

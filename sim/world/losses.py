@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Bools, Ints
+from ..air.air import Air, Transmissions
+from ..air.medium import Medium
+from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import InputError
 from ..recording.recording import Cause, Loss
 from ..sensors.draws import Draws
@@ -19,6 +21,8 @@ _REMEDIES = {
     Cause.DROPOUT: "Lower radio.dropout.probability.",
     Cause.DUTY_CYCLE: "Lengthen scan_interval_s, or raise radio.access.duty_cycle.",
     Cause.MISSED: "No packet came while a tag listened. Check the times in radio.access.",
+    Cause.NOT_ASKED: "The nearest anchors were not heard. Raise radio.access.nearest_anchors.",
+    Cause.GATEWAY_BUSY: "Use fewer tags, a longer scan_interval_s or more demodulators.",
 }
 
 
@@ -76,3 +80,21 @@ def loss_causes(
     cause[np.logical_not(is_caught)] = Cause.MISSED
     cause[is_down] = Cause.OUTAGE
     return cause
+
+
+def mark_contention(
+    cause: Ints, medium: Medium, air: Air, sent: Transmissions, power_dbm: Floats
+) -> None:
+    """Changes the `Cause` of each packet that would be heard, were it alone on the air.
+
+    Args:
+        cause: (n,), from `loss_causes`, for all the packets of a run that reach one anchor.
+        medium: The anchor's.
+        air: That medium's.
+        sent: Those packets.
+        power_dbm: (n,), at the anchor.
+    """
+    is_heard = cause == Cause.HEARD
+    is_detected = is_heard | (cause == Cause.DROPOUT)
+    cause[is_heard & medium.collided(air, sent, power_dbm)] = Cause.COLLISION
+    cause[is_heard & medium.blocked(air, sent, is_detected)] = Cause.GATEWAY_BUSY

@@ -9,19 +9,19 @@ from simpy import Environment
 
 from ..air.access import medium_of
 from ..air.air import Air
-from ..air.clock import SECOND_NS, Process, nanoseconds
+from ..air.clock import BEGINNING_NS, SECOND_NS, Process, nanoseconds
 from ..air.medium import GIVEN_UP, Medium
 from ..base.arrays import Floats
 from ..base.randomness import stream
 from ..motion.trajectory import Profile, Trajectory
 from ..recording.places import Places
 from .events import SiteState
+from .nearest_anchors import nearest_anchors
 from .survey import SurveySpec
 from .tag import Tag
 from .timeline import Timeline
 
 _MILLISECOND_NS = 10**6  # the precision of a recording's times
-_BEGINNING_NS = -nanoseconds(1e6)  # early enough for a scan of any length to end just after 0
 
 
 class World:
@@ -37,6 +37,7 @@ class World:
         env: The SimPy environment, whose clock counts nanoseconds.
         timeline: How the building changes.
         media: Each medium that some anchors use, with its air.
+        interval_delay_ns: The most by which the media lengthen each of a tag's intervals.
     """
 
     def __init__(
@@ -45,9 +46,10 @@ class World:
         self.name = name
         self.seed = seed
         self.tags = tags
-        self.env = Environment(initial_time=_BEGINNING_NS)
+        self.env = Environment(initial_time=BEGINNING_NS)
         self.timeline = Timeline(self.env, history, seed, name)
         self.media = self._open_media()
+        self.interval_delay_ns = max(medium.interval_delay_ns(air) for medium, air in self.media)
 
     def run_tags(self, duration_s: float) -> None:
         """Lets every tag scan for this long."""
@@ -72,7 +74,12 @@ class World:
         for (_, _, polled), anchors in sharing.items():
             names = [anchor.name for anchor in anchors]
             air = Air(self.env, names, self.tags, self.seed, polled)
-            media.append((medium_of(anchors[0].radio.access), air))
+            medium = medium_of(anchors[0].radio.access)
+            count = medium.anchors_per_scan(air)
+            if count < len(names):
+                choose = partial(nearest_anchors, self.timeline, self.tags, names, count)
+                air.choose_anchors = choose
+            media.append((medium, air))
         return media
 
     def _scan_periodically(self, tag: Tag, end_ns: int) -> Process:
@@ -85,17 +92,30 @@ class World:
         idle_ns = max(tag.interval_ns - airtime_ns - _MILLISECOND_NS, 0)
         jitter_ns = idle_ns * max(medium.jitter_share(air) for medium, air in self.media)
         scan = self._scan_process(tag)
-        for due_ns in range(first_due_ns, end_ns + 1, tag.interval_ns):
+        free_ns = env.now
+        for due_ns in self._ticks_ns(tag, first_due_ns, end_ns):
             early_ns = int(rng.random() * min(jitter_ns, due_ns)) if jitter_ns else 0
             start_ns = due_ns - early_ns - airtime_ns
-            if start_ns < env.now:  # the last scan is still going on
+            if start_ns < free_ns:  # the last scan is still going on
                 tag.skipped_scans += 1
                 continue
             outcome = yield from scan(start_ns)
+            free_ns = max(env.now, tag.busy_until_ns)
             if outcome is GIVEN_UP:
                 tag.skipped_scans += 1
             else:
-                tag.scan_ends_ns.append(env.now)
+                tag.scan_ends_ns.append(free_ns)
+        yield env.timeout(free_ns - env.now)
+
+    def _ticks_ns(self, tag: Tag, first_ns: int, end_ns: int) -> Sequence[int]:
+        """When the tag's scans fall due. A medium may lengthen each interval at random."""
+        ticks_ns = range(first_ns, end_ns + 1, tag.interval_ns)
+        if not self.interval_delay_ns:
+            return ticks_ns
+        rng = stream(self.seed, "delays", tag.name)
+        delays_ns = rng.integers(self.interval_delay_ns, size=len(ticks_ns))
+        late_ns = np.array(ticks_ns) + delays_ns.cumsum() - delays_ns
+        return late_ns[late_ns <= end_ns].tolist()
 
     def _survey(self, surveyor: Tag, stands: Places, walks_s: Floats, spec: SurveySpec) -> Process:
         """Walks to each position, sets up, and takes the samples as fast as is allowed."""

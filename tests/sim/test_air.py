@@ -62,7 +62,7 @@ def test_a_ranging_exchange_takes_its_published_time(sf, khz, golden_ms):
 
 def test_sensitivity_follows_the_spreading_factor():
     assert [modem().sensitivity_at_dbm(sf) for sf in (7, 12)] == pytest.approx(
-        [-124.53, -137.03], abs=5e-3
+        [-130, -142.5], abs=0.05
     )
     assert modem(bandwidth_khz=1625, **SX1280).sensitivity_at_dbm(6) == -103
 
@@ -213,12 +213,12 @@ def test_each_range_is_taken_at_its_own_moment(rooms, radio, ages_s):
 def test_a_higher_spreading_factor_reaches_further(rooms, spreading_factor, heard):
     radio = {
         "technology": "lora-868",
-        "tx_power_dbm": -82,
+        "tx_power_dbm": -87,
         "access": {"spreading_factor": spreading_factor},
     }
     anchors = [{"name": "far", "at": [1, 1]}, {"name": "near", "at": [4, 4]}]
     scans = simulate(rooms(plain=True, radio=radio, anchors=anchors, tags=[STILL])).tags[0].scans
-    assert scans.heard[0].tolist() == [heard, True]  # -127 and -113 dBm
+    assert scans.heard[0].tolist() == [heard, True]  # -132 and -118 dBm
 
 
 def test_the_capture_tables_hold_their_published_corners():

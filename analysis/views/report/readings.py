@@ -22,6 +22,8 @@ _CAUSES = {
     Cause.DROPOUT.label: "It was lost at random.",
     Cause.DUTY_CYCLE.label: "The sender had used up its airtime.",
     Cause.MISSED.label: "No beacon or advert came while the tag listened.",
+    Cause.NOT_ASKED.label: "The tag ranged to nearer anchors only.",
+    Cause.GATEWAY_BUSY.label: "Every demodulator of the gateway was in use.",
     FAILED_RANGE: "The packet arrived, but its range came out impossible.",
 }
 
