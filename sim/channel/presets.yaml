@@ -19,7 +19,7 @@ wifi-rtt:
   # The same data: 0.5-1.2 m between places, 0.13-0.37 m between repeats, long without sight.
   ranging: {sigma_m: 0.8, noise_m: 0.3, wall_bias_m: 0.5}
 
-ble:
+ble: &ble
   # Fitted to the survey of Daniş et al. (2022): 3.3 dB correlated, and 2.7 dB between repeats,
   # of which the three channels' fades make 2.4 dB.
   frequency_mhz: 2440
@@ -32,6 +32,11 @@ ble:
   noise_db: 1.3
   ranging: null
   access: {model: ble}
+
+ble-tag:
+  # The same links, the other way round: the tags advertise, and the anchors listen.
+  <<: *ble
+  access: {model: ble-tag}
 
 lora-868:
   # Sadowski, Spachos and Plataniotis measured 2.2-2.7 dB by place and 0.7 dB between repeats.

@@ -16,7 +16,9 @@ from ..site.spec import MaterialName
 from .log_distance import PathLossSpec, path_loss_defaults
 from .terms.registry import TermSpec
 
-Technology = Annotated[Literal["wifi", "wifi-rtt", "ble", "lora-868", "lora-2400", "uwb"], AnyCase]
+Technology = Annotated[
+    Literal["wifi", "wifi-rtt", "ble", "ble-tag", "lora-868", "lora-2400", "uwb"], AnyCase
+]
 Correlation = Annotated[float, Field(ge=0.01, le=1e4)]
 SlabLoss = Annotated[float, Field(ge=0, le=1000)]
 

@@ -26,7 +26,7 @@ from ..sensors.draws import RECEIVER, Draws
 from ..site.levels import Levels
 from .anchor_columns import AnchorColumns
 from .conditions import Conditions
-from .losses import Fates, loss_causes
+from .losses import Fates, loss_causes, mark_contention
 from .packets import PacketBatch
 from .tag import Tag
 from .tag_table import TagTable
@@ -156,8 +156,7 @@ class Reception:
 
         # Any two packets may overlap, so collisions are found over the whole log.
         cause = received.cause
-        collided = receiver.medium.collided(receiver.air, sent, received.power_dbm)
-        cause[collided & (cause == Cause.HEARD)] = Cause.COLLISION
+        mark_contention(cause, receiver.medium, receiver.air, sent, received.power_dbm)
 
         column = self._columns[receiver.name]
         for kind, values in by_kind.items():
