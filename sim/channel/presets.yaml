@@ -38,6 +38,12 @@ ble-tag:
   <<: *ble
   access: {model: ble-tag}
 
+ble-aoa:
+  <<: *ble
+  # Fitted to the walks of Girolami et al. (Zenodo 7759557), as docs/sensors.md tells.
+  azimuth: {sigma_deg: 7}
+  access: {model: ble-tag}
+
 lora-868:
   # Sadowski, Spachos and Plataniotis measured 2.2-2.7 dB by place and 0.7 dB between repeats.
   # Their exponent of 1.1-1.3 holds under 6 m only, so this one is free space's, before walls.
@@ -68,7 +74,7 @@ lora-2400:
   access: {model: lora, chip: sx1280, spreading_factor: 6, bandwidth_khz: 1625,
            preamble_symbols: 12, duty_cycle: 1}
 
-uwb:
+uwb: &uwb
   # Ranges from the data of Fontaine et al.: 0.11-0.14 m by place in sight, 0.2-0.9 m long out of
   # it, 0.02 m between repeats. The power figures are typical of channel 5, and UNVALIDATED.
   frequency_mhz: 6490
@@ -80,4 +86,12 @@ uwb:
   multipath: {model: rician, k_db: 15}  # 500 MHz averages most fading away
   noise_db: 0.5
   ranging: {sigma_m: 0.12, noise_m: 0.02, wall_bias_m: 0.4}
+  access: {model: uwb}
+
+uwb-tdoa:
+  <<: *uwb
+  # The paths' errors are those of ranges. The clocks' are from Zhao, Goudar, Qiao and Schoellig
+  # (2024): a difference of two arrivals scatters by 0.05 m, and is 0.06 m off over a run.
+  ranging: null
+  arrival: {clock_bias_m: 0.04, clock_sd_m: 0.03}
   access: {model: uwb}

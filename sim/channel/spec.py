@@ -5,11 +5,12 @@ from functools import cache
 from importlib.resources import files
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, field_validator, model_validator
 from ruamel.yaml import YAML
 
 from ..air.access import Access
-from ..base.arrays import Floats
+from ..base.arrays import Bools, Floats
 from ..base.errors import InputError, suggestion
 from ..base.settings import AnyCase, Decibels, Probability, Seconds, Settings, Spread, overlay
 from ..site.spec import MaterialName
@@ -17,12 +18,17 @@ from .log_distance import PathLossSpec, path_loss_defaults
 from .terms.registry import TermSpec
 
 Technology = Annotated[
-    Literal["wifi", "wifi-rtt", "ble", "ble-tag", "lora-868", "lora-2400", "uwb"], AnyCase
+    Literal[
+        "wifi", "wifi-rtt", "ble", "ble-tag", "ble-aoa", "lora-868", "lora-2400", "uwb", "uwb-tdoa"
+    ],
+    AnyCase,
 ]
+AngleSpread = Annotated[float, Field(ge=0, le=180)]
 Correlation = Annotated[float, Field(ge=0.01, le=1e4)]
 SlabLoss = Annotated[float, Field(ge=0, le=1000)]
 
 _HIGHEST_MHZ = 100_000  # where ITU-R P.2040's constants end
+_PANEL_VIEW_DEG = 180  # an array that sees more is no upright panel, and has no boresight
 
 UNVALIDATED_RANGING = {
     # Semtech's 0.42 m over a cable; and the 1-3 m that is quoted indoors, with longer echoes.
@@ -122,6 +128,57 @@ class RangingSpec(Settings):
         return self.sigma_m + self.sigma_per_m * distance_m
 
 
+class ArrivalSpec(RangingSpec):
+    """The `radio.arrival` block: the errors of a one-way range, and of the anchors' clocks."""
+
+    sigma_m: Spread = 0.12
+    """Error that is bound to the place."""
+    noise_m: Spread = 0.02
+    """Error that is new in every reading."""
+    wall_bias_m: Spread = 0.4
+    """Added for each wall or slab crossed."""
+    clock_bias_m: Spread = 0.04
+    """The standard deviation, between anchors, of the clock's constant error. 1 ns is 0.3 m."""
+    clock_sd_m: Spread = 0.03
+    """Error of an anchor's clock that is new after each synchronisation."""
+    sync_interval_s: Seconds = 0.1
+    """Time between synchronisations. Unvalidated."""
+
+
+class AzimuthSpec(Settings):
+    """The `radio.azimuth` block: an antenna array that faces the anchor's `facing_deg`."""
+
+    field_of_view_deg: Annotated[float, Field(gt=0, le=360)] = 180.0
+    """A tag outside it gives no angle. 360 is an array that looks down from the ceiling."""
+    saturation_deg: Annotated[float, Field(ge=1, le=1e6)] | None = 50.0
+    """Wide angles from boresight are read too small, and approach this. `null` for a true
+    response. An array that sees more than 180° always has a true one."""
+    bias_deg: AngleSpread = 3.5
+    """The standard deviation, between anchors, of the constant error."""
+    sigma_deg: AngleSpread = 7.0
+    """Error that is bound to the place."""
+    correlation_m: Correlation = 0.8
+    """Distance over which that error changes."""
+    blocked_deg: AngleSpread = 14.0
+    """Further error behind one body, wall or slab. Several add their variances."""
+    noise_deg: AngleSpread = 3.0
+    """Error that is new in every reading."""
+
+    def sees(self, off_boresight_deg: Floats) -> Bools:
+        """Whether each angle from boresight is within the field of view."""
+        return np.abs(off_boresight_deg) <= self.field_of_view_deg / 2
+
+    def response_deg(self, off_boresight_deg: Floats) -> Floats:
+        """The angle that is read for each true one, before random errors."""
+        if self.saturation_deg is None or self.field_of_view_deg > _PANEL_VIEW_DEG:
+            return off_boresight_deg
+        return self.saturation_deg * np.tanh(off_boresight_deg / self.saturation_deg)
+
+    def blocked_sd_deg(self, obstructions: Floats) -> Floats:
+        """The standard deviation of the further error behind so many bodies, walls and slabs."""
+        return self.blocked_deg * np.sqrt(obstructions)
+
+
 class RadioSpec(Settings):
     """A technology and its channel. The technology's preset fills in every key left out."""
 
@@ -162,6 +219,10 @@ class RadioSpec(Settings):
     """Single readings lost, and outages of whole anchors."""
     ranging: RangingSpec | None
     """Time-of-flight ranges; `null` for none."""
+    arrival: ArrivalSpec | None = None
+    """Times of arrival at synchronised anchors (TDoA); `null` for none."""
+    azimuth: AzimuthSpec | None = None
+    """Angles of arrival (AoA); `null` for none."""
     access: Access
     """How tags and anchors share the air."""
 

@@ -8,10 +8,17 @@ SENSORS = PluginTable(
     "sensor",
     "floorwave.sensors",
     __package__,
-    {"rssi": ".rssi:RssiSensor", "range": ".range:RangeSensor"},
+    {
+        "rssi": ".rssi:RssiSensor",
+        "range": ".range:RangeSensor",
+        "arrival": ".arrival:ArrivalSensor",
+        "azimuth": ".azimuth:AzimuthSensor",
+        "steps": ".steps:StepsSensor",
+        "barometer": ".barometer:Barometer",
+    },
 )
 
-RADIO_SENSORS = ("rssi", "range")
+RADIO_SENSORS = ("rssi", "range", "arrival", "azimuth")
 """Those that every tag has without naming them, wherever an anchor's radio supports them."""
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from ..base.arrays import Floats
+from ..base.randomness import Keys
 from ..channel.channel import Signal
 from ..channel.links import Links
 from ..channel.spec import RadioSpec
@@ -50,6 +51,11 @@ class Packets(Protocol):
         """(n,), from 0 in the clear to 1 where the direct path runs through somebody's body."""
         ...
 
+    @property
+    def scan_keys(self) -> Keys:
+        """(n,), for `Draws` of what all anchors share: each stands for its packet's scan."""
+        ...
+
     def by_place(self, function: Callable[[Links, Signal], Floats]) -> Floats:
         """(n,), `function(links, signal)`, worked out only once while a tag stands still.
 
@@ -93,6 +99,8 @@ class Sensor:
 
     def measure(self, seen: Any, draws: Draws, /) -> Floats:
         """(n,), a reading in the kind's unit for each packet or scan, and NaN for none.
+
+        A kind with parts gives (n, parts).
 
         Args:
             seen: `Packets` if the kind has a column per anchor, and otherwise `Poses`.

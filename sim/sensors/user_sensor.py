@@ -45,11 +45,13 @@ class UserSensor(Sensor):
             raise self._error(f"failed: {type(error).__name__}: {error}") from error
         if not np.isdtype(values.dtype, ("bool", "integral", "real floating")):
             raise self._error(f"returned {given!r:.60}. Return an array of real numbers.")
-        if values.shape != draws.keys.shape:
+        parts = len(self.kind.parts)
+        shape = (len(draws.keys), parts) if parts else draws.keys.shape
+        if values.shape != shape:
             what = "packet" if self.kind.per_anchor else "scan"
             raise self._error(
-                f"returned shape {values.shape}, and not {draws.keys.shape}. "
-                f"Return one number for each {what}."
+                f"returned shape {values.shape}, and not {shape}. "
+                f"Return one {'row' if parts else 'number'} for each {what}."
             )
         readings = values.astype(float)
         if (abs(readings) > _LARGEST_READING).any():

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, field_serializer
@@ -14,6 +14,8 @@ from ..base.subsampling import farthest_point_order
 from ..channel.anchor import Anchor, build_terms
 from ..channel.spec import RadioSpec, Technology
 from ..recording.places import FIRST_LEVEL, Places
+from ..sensors.azimuth import facing_middle_deg
+from ..site.floor import Floor
 from ..site.level_spec import LevelName
 
 
@@ -28,6 +30,9 @@ class AnchorSpec(Settings):
     """The level that it is on. It is required where there are several."""
     height_m: Height = TAG_HEIGHT_M
     """Above the floor."""
+    facing_deg: Annotated[float, Field(ge=-360, le=360)] | None = None
+    """Where it points, anticlockwise from +x. Without it, an anchor that measures angles faces the
+    middle of its level."""
     technology: Technology | None = None
     """Another technology than the scenario's, with that technology's preset."""
     tx_power_dbm: Decibels | None = None
@@ -47,6 +52,12 @@ class AnchorSpec(Settings):
         """The scenario's radio, with this anchor's changes."""
         shorthand = self.model_dump(include={"technology", "tx_power_dbm"}, exclude_none=True)
         return shared.with_changes({**self.radio, **shorthand})
+
+    def facing_on(self, floor: Floor, radio: RadioSpec) -> float:
+        """Where it points on its level's floor, in degrees; NaN if it has no direction."""
+        if self.facing_deg is not None:
+            return self.facing_deg
+        return facing_middle_deg(np.array(self.at), floor) if radio.azimuth else np.nan
 
     def mount(self, radio: RadioSpec, level: int = FIRST_LEVEL, elevation_m: float = 0.0) -> Anchor:
         """The anchor, with the radio that `own_radio` gave. This runs a user's channel terms."""

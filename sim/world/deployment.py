@@ -1,7 +1,9 @@
 """A deployment: the settings of a simulation, and the objects that are built from them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from math import isnan
 
 import numpy as np
 from pydantic import ValidationError
@@ -89,7 +91,9 @@ class Deployment(DeploymentSpec):
         levels = self.geometry
         for index, (spec, radio) in enumerate(zip(self.anchors, self.radios, strict=True)):
             level = level_index(levels, spec.level, ("anchors", index, "level"))
-            anchors.append(spec.mount(radio, level, levels[level].elevation_m))
+            anchor = spec.mount(radio, level, levels[level].elevation_m)
+            facing_deg = spec.facing_on(levels.floors[level], radio)
+            anchors.append(anchor if isnan(facing_deg) else replace(anchor, heading_deg=facing_deg))
         return anchors
 
     @cached_property
@@ -121,7 +125,14 @@ class Deployment(DeploymentSpec):
         xy = np.array([anchor.place.xy for anchor in anchors.values()])
         height_m = np.array([anchor.place.height_m for anchor in anchors.values()])
         level = np.array([anchor.place.level for anchor in anchors.values()])
-        return Site(tuple(anchors), xy, height_m, self.geometry.without_losses(), level)
+        specs = {spec.name: spec for spec in self.anchors}
+        floors = self.geometry.floors
+        facing_deg = [
+            specs[name].facing_on(floors[int(anchor.place.level)], anchor.radio)
+            for name, anchor in anchors.items()
+        ]
+        levels = self.geometry.without_losses()
+        return Site(tuple(anchors), xy, height_m, levels, level, np.array(facing_deg))
 
     @cached_property
     def trips(self) -> TripPlanner:

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import astuple
 
-from ..base.errors import InputError
+from pydantic import ValidationError
+
+from ..base.errors import InputError, NestedError
 from ..channel.spec import RadioSpec
 from ..recording.kinds import KINDS, Kind
 from ..sensors.registry import RADIO_SENSORS, SENSORS, SensorSpec
 from ..sensors.sensor import Sensor
 from .tags import TagSpec
+
+_PLURALS = {"ranging": "ranges", "arrival": "arrivals", "azimuth": "angles"}
 
 
 class Equipment:
@@ -36,10 +40,13 @@ class Equipment:
         for tag_index, tag in enumerate(tags):
             carried = of_radio
             for index, spec in enumerate(tag.sensors):
+                key = ("tags", tag_index, "sensors", index)
                 try:
                     carried += (self._add(spec, carried),)
                 except InputError as error:
-                    raise InputError(str(error), ("tags", tag_index, "sensors", index)) from error
+                    raise InputError(str(error), key) from error
+                except ValidationError as error:
+                    raise NestedError(error, SENSORS.load(spec.name), key) from error
             self.of_tags[tag.name] = carried
 
         surveyed: dict[Kind, Sensor] = {}
@@ -53,7 +60,8 @@ class Equipment:
     def _add(self, spec: SensorSpec, carried: Sequence[Sensor]) -> Sensor:
         """Builds one more sensor for a tag, and notes its kind."""
         if spec.name in RADIO_SENSORS:
-            remedy = "Remove it; radio.ranging turns ranges on."
+            key = "ranging" if spec.name in ("rssi", "range") else spec.name
+            remedy = f"Remove it; radio.{key} turns {_PLURALS[key]} on."
             raise InputError(f'"{spec.name}" comes with the radio. {remedy}')
         sensor = spec.build()
         kind = sensor.kind

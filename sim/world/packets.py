@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
+from ..base.randomness import Keys, keyed
 from ..channel.anchor import Anchor
 from ..channel.channel import Channel, Signal
 from ..channel.links import Carrier, Links
@@ -24,6 +25,7 @@ class PacketBatch:
         carrier: The one that the packets are on.
         tags: The run's tags.
         tag: (n,), each packet's index among them.
+        scan: (n,), the number of that tag's scan.
         t_s: (n,), when each packet is read.
         noise_db: (n,), what the receiver adds to each.
 
@@ -38,6 +40,7 @@ class PacketBatch:
         carrier: Carrier,
         tags: TagTable,
         tag: Ints,
+        scan: Ints,
         t_s: Floats,
         noise_db: Floats,
     ) -> None:
@@ -46,6 +49,7 @@ class PacketBatch:
         self._carrier = carrier
         self._tags = tags
         self._tag = tag
+        self._scan = scan
         self._t_s = t_s
         self._places = tags.places_at(tag, t_s)
 
@@ -89,6 +93,11 @@ class PacketBatch:
     def body_shadow(self) -> Floats:
         """As in `Packets`."""
         return np.zeros(len(self))
+
+    @property
+    def scan_keys(self) -> Keys:
+        """As in `Packets`."""
+        return keyed(self._tags.keys[self._tag], self._scan)
 
     def by_place(self, function: Callable[[Links, Signal], Floats]) -> Floats:
         """As in `Packets`."""

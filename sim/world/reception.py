@@ -111,14 +111,14 @@ class Reception:
         return self._per_anchor[kind].finish() if kind.per_anchor else self._read_own_sensors(kind)
 
     def _read_own_sensors(self, kind: Kind) -> Floats:
-        """(scans, 1), of a kind that belongs to the tag and needs no anchor."""
-        table = np.full((self._tags.scans, 1), np.nan, np.float32)
+        """(scans, columns), of a kind that belongs to the tag and needs no anchor."""
+        table = np.full((self._tags.scans, len(kind.columns)), np.nan, np.float32)
         for tag in self._world.tags:
             sensor = next((sensor for sensor in tag.sensors if sensor.kind == kind), None)
             if sensor and tag.scans_made:
                 keys = keyed(self._tags.keys[tag.index], np.arange(tag.scans_made))
                 values = sensor.measure(tag.poses(), Draws(keys, self._world.seed, kind.name))
-                table[self._tags.rows_of(tag), 0] = values.round(kind.decimals)
+                table[self._tags.rows_of(tag)] = values.reshape(len(keys), -1).round(kind.decimals)
         return table
 
     def _read_anchors(self) -> None:
@@ -197,6 +197,7 @@ class Reception:
                 Carrier(group.carrier, medium.carrier_offsets_mhz[group.carrier]),
                 self._tags,
                 sent.tag[rows],
+                sent.source_scan[rows],
                 arrivals.at_ns[rows] / SECOND_NS,
                 noise_db[rows],
             )

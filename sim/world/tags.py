@@ -61,7 +61,7 @@ class TagSpec(Settings):
     throttled: bool = False
     """A phone that gets 4 Wi-Fi scans in 120 s, and stale results in between."""
     sensors: list[SensorSpec] = Field(default=[], max_length=_MAX_SENSORS)
-    """What it measures besides its radio's RSSI and ranges: your own, as `file.py:Class`."""
+    """What it measures besides its radio: `steps`, `barometer`, or your own as `file.py:Class`."""
 
     @property
     def names(self) -> list[str]:
