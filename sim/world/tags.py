@@ -58,6 +58,8 @@ class TagSpec(Settings):
     """How much higher than the surveyor's its radio reads. Without it, `conditions` decide."""
     rssi_slope: Annotated[float, Field(ge=0.1, le=10)] | None = None
     """dB read per dB received, turning about -60 dBm. Without it, `conditions` decide."""
+    battery_mah: Annotated[float, Field(gt=0, le=1e6)] | None = None
+    """Its battery's usable charge. With it, results give the battery life."""
     throttled: bool = False
     """A phone that gets 4 Wi-Fi scans in 120 s, and stale results in between."""
     sensors: list[SensorSpec] = Field(default=[], max_length=_MAX_SENSORS)
