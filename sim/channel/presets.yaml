@@ -42,7 +42,7 @@ ble-aoa:
   <<: *ble
   # Fitted to the walks of Girolami et al. (Zenodo 7759557), as docs/sensors.md tells.
   azimuth: {sigma_deg: 7}
-  access: {model: ble-tag}
+  access: {model: ble-tag, extension_s: 0.00016}  # the longest tone that may follow a packet
 
 lora-868:
   # Sadowski, Spachos and Plataniotis measured 2.2-2.7 dB by place and 0.7 dB between repeats.
@@ -94,4 +94,4 @@ uwb-tdoa:
   # (2024): a difference of two arrivals scatters by 0.05 m, and is 0.06 m off over a run.
   ranging: null
   arrival: {clock_bias_m: 0.04, clock_sd_m: 0.03}
-  access: {model: uwb}
+  access: {model: uwb-blink}
