@@ -14,6 +14,7 @@ from ...sim.world.deployment import Deployment
 from .lineup import Lineup
 from .paths import make_paths_relative
 from .sweep import StudySpec, SweepSpec
+from .twin import TwinSpec
 
 LEVEL_KEYS = ("levels", "stairs", "lifts")
 """The keys that take the place of `floor`."""
@@ -35,6 +36,8 @@ class Scenario(Lineup, Deployment, NotebookDisplay):
     """What `floorwave sweep` varies."""
     study: StudySpec | None = None
     """Published figures that `floorwave study` sets beside the sweep's."""
+    twin: TwinSpec | None = None
+    """How well a calibrated scenario matches its site."""
 
     def plugins(self) -> Iterator[tuple[KeyPath, PluginSpec]]:
         """Every plugin that the scenario names, with its key."""

@@ -17,6 +17,7 @@ class Provenance(BaseModel):
         source: "simulated", or the names of the files that were imported.
         name: What reports call the recording.
         seed: Of the scenario, and so of its localizers.
+        technology: The preset of the site's radio, such as "ble", which a twin keeps.
         survey_hours: How long the simulated survey would take.
         down_s: For each anchor that was ever off, the start and end of each such span.
         localizers: The scenario's entries, as plain data. Reading them runs no code.
@@ -32,6 +33,7 @@ class Provenance(BaseModel):
     source: str | list[str] | None = None
     name: str | None = None
     seed: Annotated[int, Field(ge=0)] | None = None
+    technology: str | None = None
     survey_hours: Annotated[float, Field(ge=0)] | None = None
     down_s: dict[str, list[tuple[float, float]]] = {}
     localizers: list[Any] | None = None

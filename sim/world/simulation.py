@@ -70,6 +70,7 @@ def _simulate(deployment: Deployment) -> Simulation:
         source=SIMULATED,
         name=deployment.name,
         seed=deployment.seed,
+        technology=deployment.radio.technology,
         survey_hours=round(survey_s / _HOUR_S, _HOUR_DECIMALS),
         skipped_scans=sum(tag.skipped_scans for tag in world.tags),
         down_s=world.timeline.downtimes_s(nanoseconds(deployment.duration_s)),
