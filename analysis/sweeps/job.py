@@ -1,5 +1,6 @@
 """The unit of a sweep's work: one world at one seed, and the localizers to score on it."""
 
+import threading
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ from .intervals import Bootstrap, bootstrap_tags
 from .options import sweep_metrics
 
 _FIRST_SCANS = 30  # of `split: scan`: a filter has converged well before
+_last_world = threading.local()  # by thread, since Shapely's prepared geometries are not shared
 
 
 class OtherCodeError(InputError):
@@ -120,6 +122,8 @@ def _score_job(job: Job) -> Outcome:
     data = job.settings | {"seed": job.seed}
     if job.recording is None:
         settings = Scenario.model_validate(data)
+        if not job.bundles:  # a user's code could change what it shares
+            _share_geometry(job.world, settings)
         recording = simulate_scenario(settings).recording
     else:
         settings = EvaluationSpec.model_validate(data)
@@ -143,6 +147,15 @@ def _score_job(job: Job) -> Outcome:
         except InputError as error:  # from a user's metric, or the split
             outcome.failures[score.label] = _cause(error)
     return outcome
+
+
+def _share_geometry(world: str, scenario: Scenario) -> None:
+    """The seeds of a world follow each other, and need its walls and ways indexed only once."""
+    if getattr(_last_world, "key", None) == world:
+        scenario.take_geometry(_last_world.geometry)
+    else:
+        _last_world.geometry = scenario.geometry
+        _last_world.key = world
 
 
 def _measure(

@@ -1,16 +1,13 @@
 """Each level as the channel meets it during one stretch of time."""
 
-from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, TypeVar
 
+from ..base.caching import Caching
 from ..site.floor import Face
 from ..site.stack import LevelStack
 
-Value = TypeVar("Value")
 
-
-class FloorState:
+class FloorState(Caching):
     """One level, with each door open or closed, and the seed that decides its random fields.
 
     Attributes:
@@ -35,21 +32,8 @@ class FloorState:
         self.seed = seed
         self.closed_doors = closed_doors
         self.after_survey = after_survey
-        self._cache: dict[Hashable, Any] = {}
 
     @cached_property
     def faces(self) -> list[Face]:
         """Every straight piece of wall, closed door and obstacle."""
         return self._stack.faces(self.level, self.closed_doors)
-
-    def cached(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        """What `make` returns, made once for this state: an index of its walls, for example.
-
-        Args:
-            key: Names the value among those of all terms. It must hold everything, besides
-                this state, that the value depends on.
-            make: Two threads may both call it, so it must give the same value each time.
-        """
-        if key not in self._cache:
-            self._cache[key] = make()
-        return self._cache[key]

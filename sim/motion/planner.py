@@ -34,7 +34,6 @@ class PathPlanner:
         self.floor = floor
         self._starts_s: list[float] = []
         self._closed: list[ClosedDoors] = []
-        self._walkways: dict[ClosedDoors, Walkways] = {}
         self._is_free = lru_cache(_REMEMBERED_LEGS)(self._find_if_free)
         self._way = lru_cache(_REMEMBERED_LEGS)(self._find_way)
         for start_s, closed in door_states:
@@ -75,9 +74,7 @@ class PathPlanner:
         return bisect_right(self._starts_s, t_s) - 1
 
     def _walkways_with(self, closed: ClosedDoors) -> Walkways:
-        if closed not in self._walkways:
-            self._walkways[closed] = Walkways(self.floor, closed)
-        return self._walkways[closed]
+        return self.floor.cached(("walkways", closed), lambda: Walkways(self.floor, closed))
 
     def _find_if_free(self, point: Point) -> bool:
         return bool(self.floor.is_free(np.array([point]), LEAST_CLEARANCE_M)[0])

@@ -13,6 +13,7 @@ from shapely import Polygon
 from shapely.geometry.base import BaseGeometry
 
 from ..base.arrays import Bools, Floats, Ints
+from ..base.caching import Caching
 from ..base.errors import InputError, KeyPath, check_limit
 from ..base.settings import Point
 from .crossings import Barriers
@@ -66,7 +67,7 @@ class Face(NamedTuple):
         return self.surface_id.index if self.surface_id.kind == "obstacles" else -1
 
 
-class Floor:
+class Floor(Caching):
     """The shapes of one floor, in metres, and the questions that can be asked of them.
 
     Attributes:
@@ -82,7 +83,6 @@ class Floor:
 
     def __init__(self, spec: FloorSpec) -> None:
         self.spec = spec
-        self._walkable_areas: dict[tuple[float, frozenset[int]], BaseGeometry] = {}
         self.outline = _polygon(spec.outline, ("floor", "outline"), spec.holes)
         extent_m = np.ptp(np.reshape(self.outline.bounds, (2, 2)), axis=0).max()
         check_limit(extent_m, MAX_EXTENT_M, "m across", "Write metres.", ("floor", "outline"))
@@ -101,6 +101,15 @@ class Floor:
         self._faces = [*_cut_doors(walls, spec.doors), *_obstacle_faces(spec)]
         check_limit(len(self._faces), MAX_WALLS, "wall segments", "Simplify the plan.", ("floor",))
 
+    def without_losses(self) -> "Floor":
+        """Only what a plan would tell: the shapes, and the names of materials."""
+        return self.cached("without losses", lambda: Floor(self.spec.without_losses()))
+
+    def barriers(self, closed_doors: frozenset[int] | None = None) -> Barriers:
+        """The `faces`, indexed for finding crossings."""
+        closed = self.closed_doors if closed_doors is None else closed_doors
+        return self.cached(("barriers", closed), lambda: barriers_of(self.faces(closed)))
+
     def faces(self, closed_doors: frozenset[int] | None = None) -> list[Face]:
         """Everything that stands in the way, with these doors closed (default: as drawn)."""
         closed = self.closed_doors if closed_doors is None else closed_doors
@@ -114,10 +123,9 @@ class Floor:
         self, clearance_m: float, closed_doors: frozenset[int] | None = None
     ) -> BaseGeometry:
         """Where one can stand at least `clearance_m` from everything, with these doors closed."""
-        key = (clearance_m, self.closed_doors if closed_doors is None else closed_doors)
-        if key not in self._walkable_areas:  # the planner and the checks ask for the same one
-            self._walkable_areas[key] = self._find_walkable(*key)
-        return self._walkable_areas[key]
+        closed = self.closed_doors if closed_doors is None else closed_doors
+        key = ("walkable", clearance_m, closed)
+        return self.cached(key, lambda: self._find_walkable(clearance_m, closed))
 
     def _find_walkable(self, clearance_m: float, closed_doors: frozenset[int]) -> BaseGeometry:
         walls = [face for face in self.faces(closed_doors) if face.obstacle < 0]

@@ -124,7 +124,6 @@ class Levels:
     def without_losses(self) -> Self:
         """Only what plans would tell a localizer: shapes, and the names of materials."""
         members = tuple(
-            replace(level, floor=level.floor and Floor(level.floor.spec.without_losses()))
-            for level in self
+            replace(level, floor=level.floor and level.floor.without_losses()) for level in self
         )
         return replace(self, members=members)

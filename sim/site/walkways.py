@@ -16,7 +16,7 @@ from ..base.arrays import Floats, Ints
 from ..base.errors import InputError
 from ..base.kernels import kernel
 from .crossings import Barriers, SegmentIndex, crossed, scratch_for
-from .floor import Floor, barriers_of
+from .floor import Floor
 from .spaces import WALKER_CLEARANCE_M
 
 _DOOR_CLEARANCE = 0.3  # of the narrowest door's width, at most, so that every door can be passed
@@ -54,7 +54,7 @@ class Walkways:
         area = floor.walkable(min([WALKER_CLEARANCE_M, *door_clearances_m]), closed_doors)
         if area.is_empty:
             raise InputError("there is no room to walk. Is the plan in metres?", ("floor",))
-        self._walls = barriers_of(floor.faces(closed_doors))
+        self._walls = floor.barriers(closed_doors)
         edge = _boundary_ends(area.buffer(_SIGHT_SLACK_M, join_style="mitre"))
         self._edge = Barriers(edge).index._replace(opaque=len(edge))
 

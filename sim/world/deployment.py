@@ -68,6 +68,10 @@ class Deployment(DeploymentSpec):
             return Levels.single(Floor(self.floor))
         return build_levels(self.levels, self.stairs, self.lifts)
 
+    def take_geometry(self, geometry: Levels) -> None:
+        """Uses that of a deployment with the same site, and so its indexes of walls and ways."""
+        vars(self)["geometry"] = geometry
+
     @cached_property
     def node_places(self) -> Places:
         """The survey's reference nodes in the order of the visit, with an array of levels."""

@@ -47,7 +47,8 @@ class Walls(ChannelTerm):
 def _walls_on_level(stretches: Stretches, state: FloorState, radio: RadioSpec) -> Floats:
     """(stretches, 2): the loss in dB of what each passes through, and how many things that is."""
     loss_keys = radio.path_loss.walls, radio.frequency_mhz, *radio.wall_loss_db.items()
-    barriers, weights = state.cached(("walls", loss_keys), lambda: _index_walls(state, radio))
+    key = ("walls", state.level, state.closed_doors, loss_keys)
+    barriers, weights = state.floor.cached(key, lambda: _index_walls(state, radio))
     totals = barriers.total(
         weights,
         stretches.start_xy,
