@@ -8,8 +8,11 @@ from numpy.typing import ArrayLike
 
 from ..base.arrays import Floats
 from ..recording.places import Places
+from .effects.antennas import AntennaSpec
+from .effects.moments import NO_TAG_EFFECTS, TagMoments
 from .spec import RadioSpec
 from .term import ChannelTerm
+from .terms.antenna import AnchorAntenna
 from .terms.registry import TERMS
 from .user_term import UserTerm
 
@@ -19,12 +22,14 @@ class Anchor:
     """An access point, a beacon or a gateway, where it is mounted.
 
     Attributes:
-        name: Keys its randomness.
+        name: Keys its noise and, unless it shares a box, its random fields.
         place: Its position, height and level.
         gain_db: Of its antenna.
         radio: The scenario's `radio` block, with this anchor's own changes.
         terms: What `build_terms` gives for that radio.
         heading_deg: The way that it faces, anticlockwise from +x.
+        box_name: That of the first anchor in its box, if several are one radio.
+        tag_moments: What planners expect its tags' holders, antennas and radios to add.
     """
 
     name: str
@@ -33,6 +38,13 @@ class Anchor:
     radio: RadioSpec
     terms: tuple[ChannelTerm, ...]
     heading_deg: float = 0.0
+    box_name: str = ""
+    tag_moments: TagMoments = NO_TAG_EFFECTS
+
+    @property
+    def box(self) -> str:
+        """Keys its random fields. Anchors with the same one share their errors."""
+        return self.box_name or self.name
 
     @property
     def xy(self) -> Floats:
@@ -68,8 +80,8 @@ class Anchor:
         return replace(self, radio=self.radio.model_copy(update={"tx_power_dbm": tx_power_dbm}))
 
 
-def build_terms(radio: RadioSpec) -> tuple[ChannelTerm, ...]:
-    """The terms that a radio's keys stand for, in the order in which they are added.
+def build_terms(radio: RadioSpec, antenna: AntennaSpec | None = None) -> tuple[ChannelTerm, ...]:
+    """The terms of a radio and its antenna in a clean world, in the order of their adding.
 
     This runs the user's code, if the radio names any.
     """
@@ -82,6 +94,8 @@ def build_terms(radio: RadioSpec) -> tuple[ChannelTerm, ...]:
     if radio.multipath.model == "rician":
         names.append("rician")
     terms = [TERMS.build(name, {}) for name in names]
+    if antenna:
+        terms.append(AnchorAntenna(antenna))
     terms.extend(UserTerm(spec) for spec in radio.terms)
     if radio.dead_spots:  # last, since it judges the power that all the others leave
         terms.append(TERMS.build("dead-spots", {}))

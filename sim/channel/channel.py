@@ -43,6 +43,7 @@ class SignalStatistics(NamedTuple):
         mappable_variance_db2: (n,), the part of that variance which a survey can map.
         pass_probability: (n,), the chance that anything arrives.
         gradient_db_per_m: (n, 2), of the mean power as the tag moves, steps at walls aside.
+        body_shadow: The mean depth of bodies' shadows on the direct path, from 0 to 1.
     """
 
     mean: Signal
@@ -50,6 +51,7 @@ class SignalStatistics(NamedTuple):
     mappable_variance_db2: Floats
     pass_probability: Floats
     gradient_db_per_m: Floats
+    body_shadow: float = 0.0
 
 
 class Channel:
@@ -99,6 +101,7 @@ class Channel:
         places = _with_one_level_if_shared(places)
         return Links(
             anchor=anchor.name,
+            box=anchor.box,
             anchor_place=anchor.place,
             anchor_heading_deg=anchor.heading_deg,
             radio=anchor.radio,
@@ -111,6 +114,7 @@ class Channel:
             stack=self._stack,
             power_dbm=np.full(len(places.xy), anchor.radiated_dbm),
             terms=anchor.terms,
+            tag_moments=anchor.tag_moments,
             tags=tags,
         )
 
@@ -123,7 +127,7 @@ class Channel:
         return signal
 
     def statistics(self, links: Links, span_s: float) -> SignalStatistics:
-        """The distribution of what arrives over each link, as the terms state it.
+        """The distribution of what arrives over each link, as the terms and tags state it.
 
         Args:
             links: Their `tags` are not used.
@@ -152,7 +156,12 @@ class Channel:
                 pass_probability=total.pass_probability * moments.pass_probability * passes,
                 gradient_db_per_m=total.gradient_db_per_m + moments.gradient_db_per_m,
             )
-        return total
+        of_tags = links.tag_moments
+        return total._replace(
+            mean=_add(total.mean, of_tags.mean_db),
+            variance_db2=total.variance_db2 + of_tags.variance_db2,
+            body_shadow=of_tags.body_shadow,
+        )
 
 
 def _with_one_level_if_shared(places: Places) -> Places:

@@ -4,11 +4,13 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..base.arrays import Floats
 from ..base.kernels import kernel
 
 _SHADOWING_WAVES = 256  # enough for their sum to be normal
+_COARSE_WAVES = 32  # enough for the correlation, where a finer field is added to theirs
 _SCATTERERS = 32  # enough for Rice's mean and deviation, to 0.1 dB
 _SLICE_MARGIN = 0.05  # keeps the last wave's frequency finite, and the first one's above zero
 _GOLDEN_TURN = (np.sqrt(5) - 1) / 2  # steps of this spread any run of directions evenly
@@ -19,6 +21,9 @@ _FADING_LEVELS_DB = np.linspace(-60, 15, 3001)  # they hold all but 1e-6 of Rayl
 _COSINE = tuple(
     np.float32(c) for c in (0.9999994, -19.739034, 64.93061, -85.29594, 58.91242, -21.28277)
 )
+
+WaveVectors = NDArray[np.complexfloating]
+"""In cycles per metre, as x + iy."""
 
 
 class PlaneWaves(NamedTuple):
@@ -40,19 +45,49 @@ class CorrelatedField:
         rng: Draws the waves.
     """
 
+    wave_count = _SHADOWING_WAVES
+
     def __init__(self, correlation_m: float, rng: np.random.Generator) -> None:
-        # One wave from each slice of the spectrum, so that every draw has the right roughness.
-        wave = np.arange(_SHADOWING_WAVES)
-        within_slice = rng.uniform(_SLICE_MARGIN, 1 - _SLICE_MARGIN, _SHADOWING_WAVES)
-        quantile = (wave + within_slice) / _SHADOWING_WAVES
-        cycles_per_m = np.sqrt((1 - quantile) ** -2 - 1) / (2 * np.pi * correlation_m)
-        direction_turns = rng.random() + wave * _GOLDEN_TURN
-        phase_turns = rng.random(_SHADOWING_WAVES)
-        self._waves = _plane_waves(cycles_per_m, direction_turns, phase_turns)
+        wave_vector = _exponential_spectrum(correlation_m, self.wave_count, rng)
+        self._waves = _waves_of(wave_vector, rng.random(self.wave_count))
 
     def __call__(self, xy: Floats) -> Floats:
         """(n,), the field at (n, 2) places in metres."""
-        return np.sqrt(2 / _SHADOWING_WAVES) * sum_of_cosines(xy, self._waves)
+        return np.sqrt(2 / self.wave_count) * sum_of_cosines(xy, self._waves)
+
+
+class CoarseField(CorrelatedField):
+    """One of fewer waves, and so quicker: for a small addition to the shadowing."""
+
+    wave_count = _COARSE_WAVES
+
+
+class TwoEndedField(CoarseField):
+    """A field over both ends of a link, read at offsets from one anchor.
+
+    Two links correlate by exp(-d / D) · exp(-a / A), if their tags are d apart and their anchors a.
+
+    Args:
+        correlation_m: D.
+        anchor_correlation_m: A.
+        anchor_x_m: Where the anchor is.
+        anchor_y_m: Likewise.
+        rng: Draws the waves, and starts alike for all anchors.
+    """
+
+    def __init__(
+        self,
+        correlation_m: float,
+        anchor_correlation_m: float,
+        anchor_x_m: float,
+        anchor_y_m: float,
+        rng: np.random.Generator,
+    ) -> None:
+        by_tag = _exponential_spectrum(correlation_m, self.wave_count, rng)
+        by_anchor = _exponential_spectrum(anchor_correlation_m, self.wave_count, rng)
+        by_both = by_tag + rng.permutation(by_anchor)
+        anchor_turns = by_both.real * anchor_x_m + by_both.imag * anchor_y_m
+        self._waves = _waves_of(by_tag, (rng.random(self.wave_count) + anchor_turns) % 1)
 
 
 class RicianField:
@@ -113,8 +148,22 @@ def probability_above(limit: float, mean: Floats, variance: Floats | float) -> F
 def _plane_waves(
     cycles_per_m: Floats | float, direction_turns: Floats, phase_turns: Floats
 ) -> PlaneWaves:
-    wave_vector = cycles_per_m * np.exp(2j * np.pi * direction_turns)
+    return _waves_of(cycles_per_m * np.exp(2j * np.pi * direction_turns), phase_turns)
+
+
+def _waves_of(wave_vector: WaveVectors, phase_turns: Floats) -> PlaneWaves:
     return PlaneWaves(*np.array([wave_vector.real, wave_vector.imag, phase_turns], np.float32))
+
+
+def _exponential_spectrum(
+    correlation_m: float, count: int, rng: np.random.Generator
+) -> WaveVectors:
+    """One wave from each slice of the spectrum, so that every draw has the right roughness."""
+    wave = np.arange(count)
+    quantile = (wave + rng.uniform(_SLICE_MARGIN, 1 - _SLICE_MARGIN, count)) / count
+    cycles_per_m = np.sqrt((1 - quantile) ** -2 - 1) / (2 * np.pi * correlation_m)
+    direction_turns = rng.random() + wave * _GOLDEN_TURN
+    return cycles_per_m * np.exp(2j * np.pi * direction_turns)
 
 
 @kernel

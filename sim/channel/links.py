@@ -12,6 +12,7 @@ from ..base.errors import InputError
 from ..base.randomness import stream
 from ..recording.places import Places, distance_m
 from ..site.stack import LevelStack
+from .effects.moments import TagMoments
 from .fields import CorrelatedField
 from .floor_state import FloorState
 from .spec import RadioSpec
@@ -56,6 +57,7 @@ class Links:
 
     Attributes:
         anchor: The anchor's name.
+        box: The same or, where several anchors are one radio, the first one's. It keys `rng`.
         anchor_place: Its position, height and level.
         anchor_heading_deg: The way that it faces, anticlockwise from +x.
         radio: The scenario's `radio` block, with this anchor's own changes.
@@ -69,6 +71,7 @@ class Links:
         power_dbm: (n,), the power that the terms before this one leave. In a call of
             `moments`, it is the mean of that power.
         terms: The anchor's channel terms, in the order in which they are added.
+        tag_moments: What a planner expects the tags themselves to add, after those terms.
         power_variance_db2: In a call of `moments`, the variance of that power. Otherwise 0.
         tags: What `t_s`, `tag` and `heading_deg` read. Only a dynamic term has them.
         field_stand_in: While a term is sampled for its moments, gives the value that `field`
@@ -76,6 +79,7 @@ class Links:
     """
 
     anchor: str
+    box: str
     anchor_place: Places
     anchor_heading_deg: float
     radio: RadioSpec
@@ -88,6 +92,7 @@ class Links:
     stack: LevelStack
     power_dbm: Floats
     terms: tuple[Any, ...]
+    tag_moments: TagMoments
     power_variance_db2: Floats | float = 0.0
     tags: TagStates | None = None
     field_stand_in: Callable[[str], float] | None = None
@@ -142,7 +147,7 @@ class Links:
         Draw a model's constants from it, and not a value per link: how links are split
         between calls must not change a result.
         """
-        return stream(self.floor_state.seed, name, self.anchor, *keys)
+        return stream(self.floor_state.seed, name, self.box, *keys)
 
     def field(self, name: str, correlation_m: float) -> Floats:
         """(n,), a normal random field of unit variance, read at the tags' places.
@@ -174,7 +179,7 @@ class Links:
             # The anchor's own level has no key, so adding levels to a site changes nothing there.
             level_keys = () if level == own.level else (self.stack.levels[level].name,)
             return own.cached(
-                (kind, parameters, self.anchor, name, keys, level),
+                (kind, parameters, self.box, name, keys, level),
                 lambda: kind(*parameters, self.rng(name, *keys, *level_keys)),
             )
 

@@ -10,12 +10,10 @@ import numpy as np
 
 from ..base.arrays import Floats
 from ..base.randomness import keyed, normal
-from ..channel.channel import Signal
-from ..channel.links import Links
 from ..channel.spec import ArrivalSpec, RadioSpec
 from ..recording.kinds import ARRIVAL
 from .draws import Draws
-from .range import _noise_m
+from .range import measure_range_m
 from .sensor import Packets, Sensor
 
 # So far beyond a building's size that no localizer gains by taking arrivals for ranges.
@@ -39,16 +37,6 @@ class ArrivalSensor(Sensor):
         of_scan = Draws(packets.scan_keys, draws.seed, draws.owner)
         sending_m = _LATEST_SENDING_M * of_scan.uniform("sending")
         return sending_m + measure_range_m(packets, spec, draws) + _clock_m(packets, spec, draws)
-
-
-def measure_range_m(packets: Packets, spec: ArrivalSpec, draws: Draws) -> Floats:
-    """(n,), the length of each packet's flight, as it is timed."""
-
-    def place_bound_m(links: Links, signal: Signal) -> Floats:
-        mean_m = spec.mean_m(signal.path_length_m, signal.walls_crossed)
-        return mean_m + spec.place_sd_m(links.distance_m) * links.field("range", spec.correlation_m)
-
-    return packets.by_place(place_bound_m) + _noise_m(spec, draws)
 
 
 def _clock_m(packets: Packets, spec: ArrivalSpec, draws: Draws) -> Floats:

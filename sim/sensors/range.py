@@ -1,6 +1,7 @@
 """Distance from time of flight.
 
-    range = scale · path length + bias + wall bias · walls + place error + noise + wild excess
+    range = scale · path length + bias + wall bias · (walls + bodies) + place error + noise
+            + wild excess
 
 Most of the error is bound to the place, so that standing still does not average it away. That is
 what the Wi-Fi round-trip times of Feng, Nguyen and Luo (2024) show, and the UWB ranges of Fontaine
@@ -11,6 +12,7 @@ import numpy as np
 
 from ..base.arrays import Floats
 from ..channel.channel import Signal
+from ..channel.effects.technologies import has_persistent_ranges
 from ..channel.links import Links
 from ..channel.spec import RadioSpec, RangingSpec
 from ..recording.kinds import RANGE
@@ -32,18 +34,26 @@ class RangeSensor(Sensor):
         """(n,), in metres."""
         ranging = packets.radio.ranging
         assert ranging is not None
-
-        def place_bound_m(links: Links, signal: Signal) -> Floats:
-            mean_m = ranging.mean_m(signal.path_length_m, signal.walls_crossed)
-            error = links.field("range", ranging.correlation_m)
-            return mean_m + ranging.place_sd_m(links.distance_m) * error
-
-        return packets.by_place(place_bound_m) + _noise_m(ranging, draws)
+        return measure_range_m(packets, ranging, draws)
 
 
-def _noise_m(ranging: RangingSpec, draws: Draws) -> Floats:
+def measure_range_m(packets: Packets, ranging: RangingSpec, draws: Draws) -> Floats:
+    """(n,), the length of each packet's flight, as it is timed. A body delays it as a wall does."""
+
+    def place_bound_m(links: Links, signal: Signal) -> Floats:
+        mean_m = ranging.mean_m(signal.path_length_m, signal.walls_crossed)
+        error = links.field("range", ranging.correlation_m)
+        return mean_m + ranging.place_sd_m(links.distance_m) * error
+
+    range_m = packets.by_place(place_bound_m) + _noise_m(packets, ranging, draws)
+    return range_m + ranging.wall_bias_m * packets.body_shadow
+
+
+def _noise_m(packets: Packets, ranging: RangingSpec, draws: Draws) -> Floats:
     """Normal noise and, now and then, an exponential excess, as when a late echo is timed."""
     error = draws.normal("noise")
+    if has_persistent_ranges(packets.radio):
+        error = packets.persist(error, "range")
     is_wild = draws.uniform("wild") < ranging.wild_probability
     excess = -np.log(draws.take(is_wild).uniform("wild excess"))
     error[is_wild] += ranging.wild_scale * excess

@@ -56,6 +56,13 @@ class Packets(Protocol):
         """(n,), for `Draws` of what all anchors share: each stands for its packet's scan."""
         ...
 
+    def persist(self, error: Floats, name: str) -> Floats:
+        """(n,) standard normal errors, of which a share now lasts as `conditions.noise` says.
+
+        Each link has a lasting error of its own under each name.
+        """
+        ...
+
     def by_place(self, function: Callable[[Links, Signal], Floats]) -> Floats:
         """(n,), `function(links, signal)`, worked out only once while a tag stands still.
 

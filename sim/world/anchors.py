@@ -12,6 +12,7 @@ from ..base.references import handle_of, is_python_object
 from ..base.settings import TAG_HEIGHT_M, Decibels, Height, Name, Point, Settings
 from ..base.subsampling import farthest_point_order
 from ..channel.anchor import Anchor, build_terms
+from ..channel.effects.antennas import AntennaSpec
 from ..channel.spec import RadioSpec, Technology
 from ..recording.places import FIRST_LEVEL, Places
 from ..sensors.azimuth import facing_middle_deg
@@ -31,8 +32,10 @@ class AnchorSpec(Settings):
     height_m: Height = TAG_HEIGHT_M
     """Above the floor."""
     facing_deg: Annotated[float, Field(ge=-360, le=360)] | None = None
-    """Where it points, anticlockwise from +x. Without it, an anchor that measures angles faces the
-    middle of its level."""
+    """Where it points, anticlockwise from +x. Without it, an anchor that measures angles or has
+    an `antenna` faces the middle of its level."""
+    antenna: AntennaSpec | None = None
+    """A directional antenna, which points along `facing_deg`. Without it, one that is even."""
     technology: Technology | None = None
     """Another technology than the scenario's, with that technology's preset."""
     tx_power_dbm: Decibels | None = None
@@ -57,12 +60,13 @@ class AnchorSpec(Settings):
         """Where it points on its level's floor, in degrees; NaN if it has no direction."""
         if self.facing_deg is not None:
             return self.facing_deg
-        return facing_middle_deg(np.array(self.at), floor) if radio.azimuth else np.nan
+        has_direction = radio.azimuth or self.antenna
+        return facing_middle_deg(np.array(self.at), floor) if has_direction else np.nan
 
     def mount(self, radio: RadioSpec, level: int = FIRST_LEVEL, elevation_m: float = 0.0) -> Anchor:
         """The anchor, with the radio that `own_radio` gave. This runs a user's channel terms."""
         place = Places(np.array(self.at), self.height_m, level, elevation_m)
-        return Anchor(self.name, place, self.gain_db, radio, build_terms(radio))
+        return Anchor(self.name, place, self.gain_db, radio, build_terms(radio, self.antenna))
 
 
 def choose_anchors(

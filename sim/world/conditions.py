@@ -7,6 +7,10 @@ from pydantic import Field, model_validator
 
 from ..base.effects import Effects
 from ..base.settings import AnyCase, Settings, overlay
+from ..channel.effects.antennas import AntennasSpec
+from ..channel.effects.bodies import BodiesSpec
+from ..channel.effects.building import DriftSpec, SharingSpec
+from ..channel.effects.noise import NoiseSpec
 from ..motion.gait import GaitSpec
 from .devices import DevicesSpec
 
@@ -21,6 +25,16 @@ class Conditions(Settings):
     """How people move."""
     devices: DevicesSpec = Field(default_factory=DevicesSpec)
     """How radios differ from the surveyor's."""
+    bodies: BodiesSpec = Field(default_factory=BodiesSpec)
+    """What the person who holds a tag does to its signal, and those who pass."""
+    antennas: AntennasSpec = Field(default_factory=AntennasSpec)
+    """How a tag's gain depends on the way that it faces."""
+    noise: NoiseSpec = Field(default_factory=NoiseSpec)
+    """How errors persist, and phones repeat stale readings."""
+    sharing: SharingSpec = Field(default_factory=SharingSpec)
+    """Which errors several anchors have in common."""
+    drift: DriftSpec = Field(default_factory=DriftSpec)
+    """How the building has changed since the survey."""
 
     @model_validator(mode="before")
     @classmethod

@@ -21,6 +21,7 @@ from ..recording.site import Site
 from ..site.floor import Floor
 from ..site.level_spec import build_levels, level_index
 from ..site.levels import Levels
+from .anchor_effects import under_conditions
 from .anchors import choose_anchors
 from .devices import SURVEYOR, Device
 from .equipment import Equipment
@@ -98,7 +99,7 @@ class Deployment(DeploymentSpec):
             anchor = spec.mount(radio, level, levels[level].elevation_m)
             facing_deg = spec.facing_on(levels.floors[level], radio)
             anchors.append(anchor if isnan(facing_deg) else replace(anchor, heading_deg=facing_deg))
-        return anchors
+        return under_conditions(anchors, self.conditions)
 
     @cached_property
     def surveyed(self) -> SiteState:
@@ -200,6 +201,7 @@ class Deployment(DeploymentSpec):
                     sensors=self.equipment.of_tags[spec.name],
                     speed_hint_mps=speed_hint_mps,
                     device=Device(spec.device or own_device, spec.gain_db, spec.rssi_slope),
+                    antenna=spec.antenna,
                 )
                 tag.trajectory = trajectories[name]
                 tags.append(tag)

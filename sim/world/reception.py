@@ -17,6 +17,8 @@ from ..base.progress import with_progress
 from ..base.randomness import digest, keyed
 from ..base.threads import in_threads
 from ..channel.channel import Channel
+from ..channel.effects.runs import Runs, changes
+from ..channel.effects.technologies import is_read_from_a_cache
 from ..channel.links import Carrier
 from ..recording.kinds import Kind
 from ..recording.readings import Readings
@@ -56,6 +58,11 @@ class _Received(NamedTuple):
     cause: Ints
     by_kind: dict[Kind, Floats]
 
+    def take(self, rows: Ints | slice) -> "_Received":
+        """Some of the packets. A slice gives views."""
+        by_kind = {kind: values[rows] for kind, values in self.by_kind.items()}
+        return _Received(self.power_dbm[rows], self.cause[rows], by_kind)
+
 
 class _Group(NamedTuple):
     """Packets that share a state of the building, a carrier and a set of sensors, by index."""
@@ -90,7 +97,7 @@ class Reception:
         after_survey: bool,
     ) -> None:
         self._world = world
-        self._tags = TagTable(world.tags, world.seed, world.name, conditions.devices)
+        self._tags = TagTable(world.tags, world.seed, world.name, conditions)
         first_doors = world.timeline.first.closed_doors
         self._channel = cache(Channel(levels, world.seed, first_doors, after_survey).with_doors)
         self._anchors = world.timeline.first.anchors
@@ -146,20 +153,19 @@ class Reception:
         sent = receiver.log.reaching(receiver.anchor)
         rows = self._scan_rows(receiver, sent)
         count = len(sent.tag)
-        by_kind = {kind: np.full(count, np.nan, np.float32) for kind in self._per_anchor}
-        received = _Received(np.empty(count), np.empty(count, np.uint8), by_kind)
-        for start in range(0, count, _CHUNK_PACKETS):
-            chunk = slice(start, start + _CHUNK_PACKETS)
-            views = {kind: values[chunk] for kind, values in by_kind.items()}
-            part = _Received(received.power_dbm[chunk], received.cause[chunk], views)
-            self._receive(receiver, sent.take(chunk), part)
+        radio = self._anchors[receiver.name].radio
+        if self._tags.conditions.noise.refresh_s and is_read_from_a_cache(radio):
+            fresh = Runs(~self._tags.scan_states.is_stale[rows] | changes(sent.tag))
+            received = self._receive_all(receiver, sent.take(fresh.first)).take(fresh.of_row)
+        else:
+            received = self._receive_all(receiver, sent)
 
         # Any two packets may overlap, so collisions are found over the whole log.
         cause = received.cause
         mark_contention(cause, receiver.medium, receiver.air, sent, received.power_dbm)
 
         column = self._columns[receiver.name]
-        for kind, values in by_kind.items():
+        for kind, values in received.by_kind.items():
             values[cause != Cause.HEARD] = np.nan
             self._per_anchor[kind].put(column, rows, values)
         self.fates.counts[column] = np.bincount(cause, minlength=len(Cause))
@@ -175,6 +181,15 @@ class Reception:
             )
         return slice(None) if len(rows) == self._tags.scans else rows
 
+    def _receive_all(self, receiver: _Receiver, sent: Transmissions) -> _Received:
+        count = len(sent.tag)
+        by_kind = {kind: np.full(count, np.nan, np.float32) for kind in self._per_anchor}
+        received = _Received(np.empty(count), np.empty(count, np.uint8), by_kind)
+        for start in range(0, count, _CHUNK_PACKETS):
+            chunk = slice(start, start + _CHUNK_PACKETS)
+            self._receive(receiver, sent.take(chunk), received.take(chunk))
+        return received
+
     def _receive(self, receiver: _Receiver, sent: Transmissions, out: _Received) -> None:
         """Sends some packets through the channel, the sensors and the receiver, into `out`."""
         medium = receiver.medium
@@ -186,7 +201,8 @@ class Reception:
         link_keys = self._tags.keys[sent.tag] ^ np.uint64(digest(name))
         keys = keyed(link_keys, sent.source_scan // radio.noise_scans)
         draws = Draws(keys, air.seed, RECEIVER)
-        noise_db = radio.noise_db * draws.normal("noise")
+        noise = draws.normal("noise")
+        received_dbm = np.empty(len(noise))
 
         for group in self._groups(medium, sent, arrivals):
             rows = group.rows
@@ -199,9 +215,10 @@ class Reception:
                 sent.tag[rows],
                 sent.source_scan[rows],
                 arrivals.at_ns[rows] / SECOND_NS,
-                noise_db[rows],
+                noise[rows],
             )
             out.power_dbm[rows] = packets.power_dbm
+            received_dbm[rows] = packets.received_dbm
             for sensor in self._tags.sensor_sets[group.sensor_set]:
                 kind = sensor.kind
                 if kind.per_anchor and sensor.works_with(radio):
@@ -216,7 +233,7 @@ class Reception:
         out.cause[:] = loss_causes(
             is_down=timeline.is_down(name, arrivals.at_ns),
             is_caught=arrivals.caught,
-            is_too_weak=out.power_dbm + noise_db < sensitivity_dbm,
+            is_too_weak=received_dbm < sensitivity_dbm,
             dropout_probability=radio.dropout.probability,
             draws=draws,
         )

@@ -7,6 +7,7 @@ import numpy as np
 from ..air.air import Scanner
 from ..air.clock import SECOND_NS
 from ..base.arrays import Floats
+from ..channel.effects.antennas import AntennaSpec
 from ..motion.trajectory import Trajectory
 from ..recording.readings import Readings, Scans
 from ..recording.recording import POSITION_DECIMALS, TIME_DECIMALS, TagRecord
@@ -22,6 +23,7 @@ class Tag(Scanner):
         sensors: All that it measures with, its radio's sensors first.
         speed_hint_mps: The speed that localizers are told.
         device: Its radio.
+        antenna: Its directional antenna, if it has one.
         skipped_scans: How many scans fell due that it could not make.
         trajectory: Where it goes. The surveyor's is known only after the survey.
     """
@@ -29,6 +31,7 @@ class Tag(Scanner):
     sensors: tuple[Sensor, ...]
     speed_hint_mps: float = 0.0
     device: Device = field(default_factory=Device)
+    antenna: AntennaSpec | None = None
     skipped_scans: int = 0
     trajectory: Trajectory = field(init=False)
 

@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 
 from ..base.arrays import Floats, Ints
 from ..base.randomness import digest
+from ..channel.effects.antennas import AntennaSpec
+from ..channel.effects.technologies import is_read_by_phones
 from ..channel.links import TagStates
 from ..channel.spec import RadioSpec
-from ..channel.technologies import is_read_by_phones
 from ..motion.trajectory import Trajectory
 from ..recording.places import Places
-from .devices import DevicesSpec, Responses
+from .conditions import Conditions
+from .devices import Responses
+from .scan_states import ScanStates
 from .tag import Tag
 
 
@@ -23,20 +26,29 @@ class TagTable:
 
     Attributes:
         tags: By index.
+        conditions: The scenario's.
         keys: From which the randomness of each tag's readings derives.
         device_keys: From which that of each tag's device derives.
         sensor_sets: The distinct sets of sensors that tags carry.
         sensor_set: The index of each tag's set.
         first_row: Where each tag's scans begin in a table of all scans, tag by tag.
         scans: How many rows that table has.
+        scan_states: How the tags are held in each of those rows.
+        lobes_db: (2, tags), of the pattern of each tag's device.
+        beams: (2, tags), the beamwidth and the front-to-back ratio of each tag's `antenna`. None
+            if no tag has one.
+        posture_matters: Whether any reading depends on how its tag is held or turned.
     """
 
-    def __init__(self, tags: Sequence[Tag], seed: int, run_name: str, devices: DevicesSpec) -> None:
+    def __init__(
+        self, tags: Sequence[Tag], seed: int, run_name: str, conditions: Conditions
+    ) -> None:
         self.tags = tags
+        self.conditions = conditions
         self.keys = np.array([digest(seed, run_name, tag.name) for tag in tags], np.uint64)
         self.device_keys = np.array([tag.device.key(seed) for tag in tags], np.uint64)
         self._responses = cache(
-            partial(devices.responses, [tag.device for tag in tags], self.device_keys)
+            partial(conditions.devices.responses, [tag.device for tag in tags], self.device_keys)
         )
         self.sensor_sets = list(dict.fromkeys(tag.sensors for tag in tags))
         set_index = {sensors: index for index, sensors in enumerate(self.sensor_sets)}
@@ -44,6 +56,12 @@ class TagTable:
         scans = np.array([tag.scans_made for tag in tags])
         self.first_row = scans.cumsum() - scans
         self.scans = int(scans.sum())
+        self.scan_states = ScanStates(tags, self.keys, conditions)
+        self.lobes_db = conditions.antennas.lobes_db(self.device_keys)
+        self.beams = _beams_of(tags)
+        bodies = conditions.bodies
+        amounts = (bodies.holder_db, bodies.grip_db, bodies.sway_m, self.lobes_db.any())
+        self.posture_matters = any(amounts) or self.beams is not None
         self._starts = _starts_of([tag.trajectory for tag in tags])
         self._moves = np.array([len(tag.trajectory.xy) > 1 for tag in tags])
 
@@ -87,6 +105,14 @@ class TagTable:
         moves = self._moves[tag[edges[:-1]]]
         for start, end in zip(edges[:-1][moves].tolist(), edges[1:][moves].tolist(), strict=True):
             yield self.tags[tag.item(start)].trajectory, slice(start, end)
+
+
+def _beams_of(tags: Sequence[Tag]) -> Floats | None:
+    if not any(tag.antenna for tag in tags):
+        return None
+    even = AntennaSpec(beamwidth_deg=360, front_to_back_db=0)
+    antennas = [tag.antenna or even for tag in tags]
+    return np.array([(one.beamwidth_deg, one.front_to_back_db) for one in antennas]).T
 
 
 def _starts_of(trajectories: Sequence[Trajectory]) -> Places:

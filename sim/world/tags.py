@@ -6,6 +6,7 @@ from pydantic import Field, ValidationError
 
 from ..base.errors import InputError, KeyPath, NestedError
 from ..base.settings import TAG_HEIGHT_M, AnyCase, Decibels, Height, Name, Point, Settings
+from ..channel.effects.antennas import AntennaSpec
 from ..motion.motion import Motion
 from ..motion.registry import MOTIONS, MotionSpec
 from ..motion.route import Waypoints
@@ -60,6 +61,8 @@ class TagSpec(Settings):
     """dB read per dB received, turning about -60 dBm. Without it, `conditions` decide."""
     battery_mah: Annotated[float, Field(gt=0, le=1e6)] | None = None
     """Its battery's usable charge. With it, results give the battery life."""
+    antenna: AntennaSpec | None = None
+    """A directional antenna, which points the way that the tag faces."""
     throttled: bool = False
     """A phone that gets 4 Wi-Fi scans in 120 s, and stale results in between."""
     sensors: list[SensorSpec] = Field(default=[], max_length=_MAX_SENSORS)

@@ -1,0 +1,1 @@
+"""What `conditions: field` does to radio, a file for each block of its keys."""

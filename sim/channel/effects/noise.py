@@ -1,0 +1,34 @@
+"""The `conditions.noise` block: a reading's error is not new each time."""
+
+from math import sqrt
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from ...base.arrays import Bools, Floats
+from ...base.effects import ZERO_WHEN_IDEAL, Effects, Share
+from ...base.randomness import Keys, normal, uniform
+from ...base.settings import Seconds
+from .runs import draw_by_spell
+
+
+class NoiseSpec(Effects):
+    """The `conditions.noise` block."""
+
+    persistent_share: Share = 0.4
+    """Of the variance of `radio.noise_db`, and of a Wi-Fi range's noise, the share that lasts."""
+    persists_s: Seconds = 20.0
+    """How long it does."""
+    refresh_s: Annotated[float, Field(ge=0, le=3600), ZERO_WHEN_IDEAL] = 2.5
+    """Mean time in which a phone renews its list of access points. A Wi-Fi scan that comes sooner
+    repeats the last."""
+
+    def persist(self, error: Floats, link_keys: Keys, t_s: Floats) -> Floats:
+        """(n,) standard normal errors, with a share of each replaced by one that its link keeps."""
+        kept = draw_by_spell(normal, link_keys, t_s, self.persists_s)
+        return sqrt(1 - self.persistent_share) * error + sqrt(self.persistent_share) * kept
+
+    def is_stale(self, scan_keys: Keys, since_last_s: Floats) -> Bools:
+        """(n,), whether no renewal, which comes at random times, fell between two scans."""
+        return uniform(scan_keys) < np.exp(-since_last_s / self.refresh_s)
