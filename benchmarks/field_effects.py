@@ -395,7 +395,7 @@ if __name__ == "__main__":
         print(fit.__name__)
         by_site = {site: fit(site) for site in sites}
         names = by_site[sites[0]]
-        medians = {name: np.median([one[name] for one in by_site.values()]) for name in names}
-        for site, values in (by_site | {"median": medians}).items():
+        means = {name: np.mean([one[name] for one in by_site.values()]) for name in names}
+        for site, values in (by_site | {"mean": means}).items():
             figures = ", ".join(f"{name} {value:.3g}" for name, value in values.items())
             print(f"  {site}: {figures}")

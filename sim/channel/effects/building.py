@@ -12,16 +12,16 @@ class SharingSpec(Effects):
     boxes: Annotated[bool, ZERO_WHEN_IDEAL] = True
     """Whether Wi-Fi or BLE anchors at one place and frequency are one box with several names.
     They then share every error but the noise that is new in each reading."""
-    shadowing_share: Share = 0.3
+    shadowing_share: Share = 0.25
     """Of the shadowing's variance, the share that an anchor has in common with one beside it."""
-    neighbour_m: Correlation = 3.5
+    neighbour_m: Correlation = 3.9
     """That share falls by exp(-d / neighbour_m) for anchors d apart."""
 
 
 class DriftSpec(Effects):
     """The `conditions.drift` block: standard deviations of what has changed since the survey."""
 
-    anchor_db: Amount = 1.1
+    anchor_db: Amount = 1.0
     """Of each anchor's power, everywhere alike."""
-    place_db: Amount = 1.5
+    place_db: Amount = 1.25
     """From place to place, like the shadowing. `radio.shadowing.drift_db` replaces it."""

@@ -16,9 +16,9 @@ from .runs import draw_by_spell
 class NoiseSpec(Effects):
     """The `conditions.noise` block."""
 
-    persistent_share: Share = 0.4
+    persistent_share: Share = 0.28
     """Of the variance of `radio.noise_db`, and of a Wi-Fi range's noise, the share that lasts."""
-    persists_s: Seconds = 20.0
+    persists_s: Seconds = 19.0
     """How long it does."""
     refresh_s: Annotated[float, Field(ge=0, le=3600), ZERO_WHEN_IDEAL] = 2.5
     """Mean time in which a phone renews its list of access points. A Wi-Fi scan that comes sooner
