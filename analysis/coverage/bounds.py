@@ -16,6 +16,12 @@ from ...sim.recording.places import FIRST_LEVEL, Places
 from .expectation import Expectation, expected_readings
 from .floor_map import FloorMap, map_grid
 
+UNKNOWNS = 3
+"""Those of one scan: x, y and the offset of its arrivals."""
+
+OFFSET = 2
+"""The index of the last."""
+
 _CELLS = 10_000  # these maps are smooth, and each takes every anchor
 _SINGULAR_SHARE = 1e-12  # of the squared trace: a smaller determinant is rounding error
 _LEAST_DETERMINANT = 1e-200  # from anchors so far out of reach that dividing would overflow
@@ -59,7 +65,7 @@ def coverage_and_bound(
     channel = Channel(scenario.geometry, scenario.seed)
     places = Places(xy, scenario.survey.height_m, level, scenario.geometry.elevation_m[level])
     anchors_heard = np.zeros(len(xy))
-    information = np.zeros((len(xy), 2, 2), order="F")
+    information = np.zeros((len(xy), UNKNOWNS, UNKNOWNS), order="F")
     for anchor in scenario.surveyed.anchors.values():
         expectation = expected_readings(channel, anchor, places, scenario.duration_s)
         anchors_heard += expectation.heard_probability
@@ -68,31 +74,44 @@ def coverage_and_bound(
 
 
 def fisher_information(expectation: Expectation, kinds: Collection[str] | None = None) -> Floats:
-    """(n, 2, 2), per square metre: what one scan of one anchor tells of the position.
+    """(n, 3, 3), per square metre: what one scan of one anchor tells of x, y and the scan's offset.
 
     A normal reading with gradient g and deviation sd gives g·gᵀ / sd². That is weighted by the
-    chance of hearing it. Being heard or not tells something too, which is left out.
+    chance of hearing it. Being heard or not tells something too, which is left out. Only arrivals
+    depend on the offset.
 
     Args:
         expectation: Of the anchor, at n places.
         kinds: The names of the kinds that count. None takes all that it measures.
     """
     heard = expectation.heard_probability
-    information = np.zeros((len(heard), 2, 2), order="F")  # as the gradients are
+    information = np.zeros((len(heard), UNKNOWNS, UNKNOWNS), order="F")  # as the gradients are
     for kind, reading in expectation.readings.items():
         if kinds is None or kind in kinds:
-            weighted = reading.gradient * (heard / reading.sd**2)[:, None]
-            information += np.einsum("pi,pj->pij", weighted, reading.gradient)
+            gradient = reading.gradient
+            if reading.has_offset:
+                gradient = np.column_stack([gradient, np.ones(len(heard))])
+            used = gradient.shape[1]
+            weighted = gradient * (heard / reading.sd**2)[:, None]
+            information[:, :used, :used] += np.einsum("pi,pj->pij", weighted, gradient)
     return information
 
 
 def cramer_rao_bound_m(information: Floats) -> Floats:
-    """√trace(J⁻¹) of each (2, 2) matrix J; infinite where the anchors and the tag share a line."""
-    xx = information[..., 0, 0]
-    yy = information[..., 1, 1]
-    xy = information[..., 0, 1]
-    trace = xx + yy
-    determinant = xx * yy - xy**2
-    solvable = determinant > _SINGULAR_SHARE * trace**2 + _LEAST_DETERMINANT
+    """(n,), the least RMSE of a position, from (n, 3, 3) sums of `fisher_information`.
+
+    What it takes to find the offset is deducted first, as a Schur complement. The bound is then
+    √trace(J⁻¹), and infinite where the readings leave a direction open.
+    """
+    position = information[:, :OFFSET, :OFFSET]
+    coupling = information[:, :OFFSET, OFFSET]
+    of_offset = information[:, OFFSET, OFFSET, None]
+    share = np.divide(coupling, of_offset, out=np.zeros_like(coupling), where=of_offset > 0)
+    left = position - share[:, :, None] * coupling[:, None, :]
+
+    trace = left[:, 0, 0] + left[:, 1, 1]
+    determinant = left[:, 0, 0] * left[:, 1, 1] - left[:, 0, 1] ** 2
+    rounding = _SINGULAR_SHARE * (position[:, 0, 0] + position[:, 1, 1]) ** 2
+    solvable = determinant > rounding + _LEAST_DETERMINANT
     variance_m2 = np.divide(trace, determinant, out=np.full_like(trace, np.inf), where=solvable)
     return np.sqrt(variance_m2)

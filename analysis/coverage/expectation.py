@@ -14,13 +14,21 @@ from ...sim.channel.anchor import Anchor
 from ...sim.channel.channel import Channel, SignalStatistics
 from ...sim.channel.fields import probability_above
 from ...sim.channel.links import Links
-from ...sim.channel.spec import RadioSpec
-from ...sim.recording.kinds import RANGE, RSSI
+from ...sim.channel.spec import RadioSpec, RangingSpec
+from ...sim.recording.kinds import ARRIVAL, AZIMUTH, RANGE, RSSI
 from ...sim.recording.places import Places
+from ...sim.sensors.azimuth import off_boresight_deg
+
+WITHIN_REACH = 0.5
+"""An anchor is within reach of a place where it is heard with more than this chance."""
 
 # A radio with no error at all would carry infinite information. These are the files' precision.
 _LEAST_RSSI_SD_DB = 10.0**-RSSI.decimals
 _LEAST_RANGE_SD_M = 10.0**-RANGE.decimals
+_LEAST_AZIMUTH_SD_DEG = 10.0**-AZIMUTH.decimals
+
+_NEAREST_M = 0.5  # right under an array, echoes decide the angle and a linear bound means nothing
+_STEP_DEG = 0.01  # of a finite difference
 
 
 class ExpectedReading(NamedTuple):
@@ -28,14 +36,18 @@ class ExpectedReading(NamedTuple):
 
     Attributes:
         mean: (n,). Where the anchor is out of reach it is held at the last value within reach,
-            since such places cannot be told apart.
+            since such places cannot be told apart. An angle is NaN where there is none.
         sd: (n,), the standard deviation.
         gradient: (n, 2), how the mean changes for each metre that the tag moves along x and y.
+        period: For an angle, the value at which it wraps round.
+        has_offset: Whether it holds an unknown offset, which is the same for every anchor.
     """
 
     mean: Floats
     sd: Floats
     gradient: Floats
+    period: float | None = None
+    has_offset: bool = False
 
 
 class Expectation(NamedTuple):
@@ -64,6 +76,11 @@ class LinkBudget(NamedTuple):
     signal: SignalStatistics
     heard_probability: Floats
     unmapped_share: float
+
+    @property
+    def is_surveyed(self) -> bool:
+        """Whether there is a survey, from which a localizer learns each anchor's constant error."""
+        return self.unmapped_share < 1
 
 
 def expected_readings(
@@ -102,12 +119,49 @@ def _expected_rssi(budget: LinkBudget) -> ExpectedReading:
 
 
 def _expected_range(budget: LinkBudget) -> ExpectedReading | None:
-    links = budget.links
-    ranging = links.radio.ranging
-    if ranging is None:
+    ranging = budget.links.radio.ranging
+    return _expected_flight(budget, ranging) if ranging else None
+
+
+def _expected_arrival(budget: LinkBudget) -> ExpectedReading | None:
+    spec = budget.links.radio.arrival
+    if spec is None:
         return None
+    flight = _expected_flight(budget, spec)
+    clock_m2 = spec.clock_sd_m**2 + (0 if budget.is_surveyed else spec.clock_bias_m**2)
+    return flight._replace(sd=np.sqrt(flight.sd**2 + clock_m2), has_offset=True)
+
+
+def _expected_azimuth(budget: LinkBudget) -> ExpectedReading | None:
+    links = budget.links
+    spec = links.radio.azimuth
+    if spec is None:
+        return None
+    angle_deg = off_boresight_deg(links)
+    is_seen = spec.sees(angle_deg)
+    read_deg = spec.response_deg(angle_deg)
+    slope = (spec.response_deg(angle_deg + _STEP_DEG) - read_deg) / _STEP_DEG
+    dx_m, dy_m = links.offset_m.T
+    apart_m2 = np.maximum(dx_m**2 + dy_m**2, _NEAREST_M**2)
+    turn_deg_per_m = np.degrees(np.column_stack([-dy_m, dx_m]) / apart_m2[:, None])
+
+    obstructions = budget.signal.mean.walls_crossed
+    variance_deg2 = spec.sigma_deg**2 + spec.noise_deg**2 + spec.blocked_sd_deg(obstructions) ** 2
+    variance_deg2 += 0 if budget.is_surveyed else spec.bias_deg**2
+    is_read = is_seen & (budget.heard_probability > WITHIN_REACH)
+    return ExpectedReading(
+        mean=np.where(is_read, links.anchor_heading_deg + read_deg, np.nan),
+        sd=np.maximum(np.sqrt(variance_deg2), _LEAST_AZIMUTH_SD_DEG),
+        gradient=(is_seen * slope)[:, None] * turn_deg_per_m,
+        period=AZIMUTH.period,
+    )
+
+
+def _expected_flight(budget: LinkBudget, ranging: RangingSpec) -> ExpectedReading:
+    """The length of the path, as it is timed."""
+    links = budget.links
     mean_m = ranging.mean_m(budget.signal.mean.path_length_m, budget.signal.mean.walls_crossed)
-    farthest_m = np.max(mean_m[budget.heard_probability > 0.5], initial=0)
+    farthest_m = np.max(mean_m[budget.heard_probability > WITHIN_REACH], initial=0)
     sd_m = np.hypot(ranging.place_sd_m(links.distance_m), ranging.noise_m)
     return ExpectedReading(
         mean=np.minimum(mean_m, farthest_m),
@@ -119,6 +173,8 @@ def _expected_range(budget: LinkBudget) -> ExpectedReading | None:
 EXPECTATIONS: dict[str, Callable[[LinkBudget], ExpectedReading | None]] = {
     RSSI.name: _expected_rssi,
     RANGE.name: _expected_range,
+    ARRIVAL.name: _expected_arrival,
+    AZIMUTH.name: _expected_azimuth,
 }
 """By the name of a kind, what to expect of it; None from a radio that does not measure it."""
 

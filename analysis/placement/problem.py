@@ -13,7 +13,7 @@ from ...sim.base.arrays import Floats, Ints
 Layout = list[dict[str, Any]]
 """The `anchors` block of a scenario, as plain data."""
 
-_KEYS_OF_THE_OLD_LAYOUT = ("anchors_in_use", "sweep", "study")
+_KEYS_OF_THE_OLD_LAYOUT = ("anchors_in_use", "anchors_per_level", "sweep", "study")
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +74,13 @@ class PlacementProblem:
         """The fixed anchors, and one at each row of `xy` and `level`, of that row's technology.
 
         The scenario's movable anchors are used first, with their names and settings. Those of one
-        technology go level by level, and from west to east.
+        technology go level by level, and from west to east. Those that measure angles lose their
+        `facing_deg`, and so face the middle of their level.
         """
-        anchors = self._data["anchors"]
+        anchors = [
+            anchor | {"facing_deg": None} if radio.azimuth else anchor
+            for anchor, radio in zip(self._data["anchors"], self.scenario.radios, strict=True)
+        ]
         movable = [anchors[index] for index in self._movable[: len(xy)]]
         template = dict(anchors[min(self.templates.values())])
         template.pop("fixed", None)

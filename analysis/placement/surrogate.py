@@ -10,6 +10,7 @@ like a built-in one.
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +22,10 @@ from ...sim.base.vector_math import exp_below_zero
 from ...sim.channel.anchor import Anchor
 from ...sim.channel.channel import Channel
 from ...sim.recording.places import Places
+from ...sim.sensors.azimuth import facing_middle_deg
 from ...sim.site.grid import free_nodes
-from ..coverage.bounds import fisher_information
-from ..coverage.expectation import Expectation, expected_readings
+from ..coverage.bounds import OFFSET, UNKNOWNS, fisher_information
+from ..coverage.expectation import WITHIN_REACH, Expectation, ExpectedReading, expected_readings
 from ..evaluation.scored_scans import level_penalty_m
 from .mounts import Mounts, area_per_point_m2
 
@@ -80,25 +82,31 @@ class Surrogate:
         def expect(anchor: Anchor) -> Expectation:
             return expected_readings(channel, anchor, places, scenario.duration_s, _UNMAPPED_SHARE)
 
-        measured = sorted({kind for one in (*templates, *fixed) for kind in expect(one).readings})
-        kinds = [kind for kind in measured if kind in inputs] or measured
+        measured: dict[str, ExpectedReading] = {}
+        for anchor in (*templates, *fixed):
+            measured |= expect(anchor).readings
+        kinds = [kind for kind in sorted(measured) if kind in inputs] or sorted(measured)
+        # Any kind with an offset comes first, which is where the kernel looks for it.
+        kinds.sort(key=lambda kind: not measured[kind].has_offset)
+        first_rows = np.cumsum([0, *(len(_fingerprint(measured[kind])) for kind in kinds)])
         self._mount_count = len(mounts.xy)
-        anchors = []
-        for template in templates:
-            at_mounts = scenario.site.places(mounts.xy, template.height_m, mounts.level)
-            anchors += [replace(template, place=at_mounts.take(i)) for i in range(len(mounts.xy))]
+        anchors = [moved for one in templates for moved in _at_each_mount(one, mounts, scenario)]
         self._fixed = len(anchors) + np.arange(len(fixed))
         anchors += fixed
         anchor_level = np.array([anchor.place.level for anchor in anchors])
         self._weights = np.where(anchor_level[:, None] == level, 1.0, _OTHER_LEVEL_WEIGHT)
-        self._fingerprints = np.zeros((len(anchors), len(kinds), len(xy)))
-        self._information = np.empty((len(anchors), len(xy), 2, 2))
+        self._fingerprints = np.zeros((len(anchors), first_rows[-1], len(xy)))
+        self._offset_slopes = np.zeros((len(anchors), len(xy)))
+        self._information = np.empty((len(anchors), len(xy), UNKNOWNS, UNKNOWNS))
         for index, anchor in enumerate(anchors):
             expected = expect(anchor)
             self._information[index] = fisher_information(expected, kinds)
-            for row, kind in enumerate(kinds):
+            for kind, (start, end) in zip(kinds, pairwise(first_rows), strict=True):
                 if reading := expected.readings.get(kind):
-                    self._fingerprints[index, row] = reading.mean / reading.sd.mean()
+                    self._fingerprints[index, start:end] = _fingerprint(reading)
+                if reading and reading.has_offset:
+                    is_heard = expected.heard_probability > WITHIN_REACH
+                    self._offset_slopes[index] = is_heard / reading.sd.mean()
 
     def errors_m(self, layouts: Ints, technologies: Ints, assumptions: Assumptions) -> Floats:
         """For each layout, a figure that rises and falls with the RMSE.
@@ -113,6 +121,7 @@ class Surrogate:
         return _errors_m(
             with_fixed,
             self._fingerprints,
+            self._offset_slopes,
             self._information,
             self._weights,
             self._apart_m2,
@@ -121,6 +130,32 @@ class Surrogate:
             float(assumptions.scans),
             float(assumptions.prior_sd_m),
         )
+
+
+def _at_each_mount(template: Anchor, mounts: Mounts, scenario: Scenario) -> list[Anchor]:
+    """Copies of an anchor. One that measures angles is turned to face the middle of its level."""
+    places = scenario.site.places(mounts.xy, template.height_m, mounts.level)
+    floors = scenario.geometry.floors
+    anchors = []
+    for mount, (xy, level) in enumerate(zip(mounts.xy, mounts.level, strict=True)):
+        heading_deg = template.heading_deg
+        if template.radio.azimuth:
+            heading_deg = facing_middle_deg(xy, floors[level])
+        anchors.append(replace(template, place=places.take(mount), heading_deg=heading_deg))
+    return anchors
+
+
+def _fingerprint(reading: ExpectedReading) -> Floats:
+    """(1 or 2, points): the mean reading, in standard deviations.
+
+    An angle is a point on a circle of that scale, and no angle at all is the circle's centre.
+    """
+    sd = reading.sd.mean()
+    if reading.period is None:
+        return reading.mean[None] / sd
+    radians_per_unit = 2 * np.pi / reading.period
+    radians = reading.mean * radians_per_unit
+    return np.nan_to_num([np.cos(radians), np.sin(radians)]) / (sd * radians_per_unit)
 
 
 def _test_points(scenario: Scenario, spacing_m: float, mounts: Mounts) -> Places:
@@ -142,6 +177,7 @@ def _test_points(scenario: Scenario, spacing_m: float, mounts: Mounts) -> Places
 def _errors_m(
     layouts: Ints,
     fingerprints: Floats,
+    offset_slopes: Floats,
     information: Floats,
     weights: Floats,
     apart_m2: Floats,
@@ -153,10 +189,12 @@ def _errors_m(
     """The root of the mean, over the test points, of the local bound plus the ambiguity.
 
     Args:
-        layouts: (layouts, anchors): indices along the first axis of the next two.
-        fingerprints: (anchors, kinds, points): mean readings, in standard deviations.
-        information: (anchors, points, 2, 2): Fisher's, from one scan, per square metre.
-        weights: (anchors, points): what a reading is worth, as a share of what those two say.
+        layouts: (layouts, anchors): indices along the first axis of the next four.
+        fingerprints: (anchors, rows, points): mean readings, in standard deviations.
+        offset_slopes: (anchors, points): how far a metre of the scan's unknown offset moves the
+            first row of a fingerprint; 0 where it is no arrival.
+        information: (anchors, points, 3, 3): Fisher's, from one scan, per square metre.
+        weights: (anchors, points): what a reading is worth, as a share of what those say.
         apart_m2: (points, points): squared horizontal distances. The prior knows no more, since
             a level is decided from the readings.
         error_m2: (points, points): the squared error of taking one point for another.
@@ -167,6 +205,7 @@ def _errors_m(
     points = len(apart_m2)
     errors_m = np.empty(len(layouts))
     mahalanobis2 = np.empty(points)  # from the true point's fingerprint to each other's
+    along_offset = np.zeros(points)  # how much of that difference a change of the offset explains
     # Beyond half of the way to the next test point, the ambiguity takes over from the bound.
     local_prior = (2 / spacing_m) ** 2
     for layout in range(len(layouts)):
@@ -174,6 +213,10 @@ def _errors_m(
         for true in range(points):
             xx = yy = local_prior
             xy = 0.0
+            x_offset = 0.0
+            y_offset = 0.0
+            of_offset = 0.0
+            slope2 = 0.0
             mahalanobis2[:] = 0
             for anchor in layouts[layout]:
                 worth = weights[anchor, true]
@@ -185,6 +228,28 @@ def _errors_m(
                     for other in range(points):
                         difference = fingerprints[anchor, kind, other] - own
                         mahalanobis2[other] += worth * difference**2
+                slope = offset_slopes[anchor, true]
+                if information[anchor, true, OFFSET, OFFSET] > 0:
+                    x_offset += scans * worth * information[anchor, true, 0, OFFSET]
+                    y_offset += scans * worth * information[anchor, true, 1, OFFSET]
+                    of_offset += scans * worth * information[anchor, true, OFFSET, OFFSET]
+                if slope > 0:
+                    slope2 += worth * slope**2
+                    own = fingerprints[anchor, 0, true]
+                    for other in range(points):
+                        difference = fingerprints[anchor, 0, other] - own
+                        along_offset[other] += worth * slope * difference
+
+            # Whatever another offset would explain as well is no evidence of the position.
+            if of_offset > 0:
+                xx -= x_offset * (x_offset / of_offset)
+                yy -= y_offset * (y_offset / of_offset)
+                xy -= x_offset * (y_offset / of_offset)
+            if slope2 > 0:
+                for other in range(points):
+                    explained = along_offset[other] ** 2 / slope2
+                    mahalanobis2[other] = max(mahalanobis2[other] - explained, 0.0)
+                along_offset[:] = 0
             bound_m2 = (xx + yy) / (xx * yy - xy * xy)
 
             # Averaged over the noise, the likelihood is normal with twice the readings' variance.

@@ -72,7 +72,7 @@ def test_coverage_counts_the_anchors_above_the_sensitivity(rooms):
     assert [heard[1, 1], heard[5, 1], heard[5, 7]] == pytest.approx([1, 2, 0])
 
 
-@pytest.mark.parametrize(("factor", "sensitivity_dbm"), [(7, -124.53), (12, -137.03)])
+@pytest.mark.parametrize(("factor", "sensitivity_dbm"), [(7, -130.03), (12, -142.53)])
 def test_the_medium_gives_the_sensitivity_that_a_radio_leaves_out(factor, sensitivity_dbm):
     radio = RSSI | {
         "technology": "lora-868",
