@@ -7,8 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ..sweeps.result import Sweep
-from .planner import Planner
-from .problem import Layout
+from .planner import Planner, Proposal
 from .trials import PLACED, SEARCH_SEEDS, meets_target, run_trial
 
 _FIRST_COUNT = 4  # one more than it takes to fix a position in the plane
@@ -18,13 +17,12 @@ class FewestAnchors(NamedTuple):
     """What the search found.
 
     Attributes:
-        layout: The smallest that meets the target, or else the largest that was allowed.
-        confirmation: Its trial on unseen seeds.
+        proposal: The smallest layout that meets the target, or else the best with the most
+            anchors that were allowed.
         by_count: The summary row of each number of anchors that was tried.
     """
 
-    layout: Layout
-    confirmation: Sweep
+    proposal: Proposal
     by_count: pl.DataFrame
 
 
@@ -49,11 +47,13 @@ def find_fewest_anchors(planner: Planner, most: int) -> FewestAnchors:
     if meets_target(trials[count], problem.target):
         count = low + bisect_left(range(low, count), True, key=is_enough)
 
-    trials[count] = planner.confirm(layout_of(count))
-    while not meets_target(trials[count], problem.target) and count < most:
+    while True:
+        proposal = planner.propose(layout_of(count))
+        trials[len(proposal.layout)] = proposal.confirmation
+        if meets_target(proposal.confirmation, problem.target) or count == most:
+            break
         count += 1
-        trials[count] = planner.confirm(layout_of(count))
 
     rows = [trials[tried].summary.filter(case=PLACED) for tried in sorted(trials)]
     by_count = pl.concat(rows, how="vertical_relaxed").drop("case")
-    return FewestAnchors(layout_of(count), trials[count], by_count)
+    return FewestAnchors(proposal, by_count)

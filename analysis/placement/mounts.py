@@ -8,6 +8,7 @@ import shapely
 from ...sim.base.arrays import Floats, Ints
 from ...sim.base.errors import InputError
 from ...sim.base.subsampling import farthest_point_order
+from ...sim.channel.anchor import Anchor
 from ...sim.site.floor import Floor, lines_of
 from ...sim.site.grid import free_nodes
 
@@ -15,6 +16,7 @@ _MOUNTS = 700  # on the walls of one level, and as many in the open; the surroga
 _FEWEST_ON_WALLS = 8  # however small a level is
 _MOST_GROWTH = 3.0  # of a table's side; its memory and time grow as the square
 _OFF_WALL_M = 0.1  # an antenna's distance from the wall, which decides the side that it is on
+_MOST_OFF_WALL_M = 0.5  # for a position that somebody has typed, or an anchor on a bracket
 _LEAST_STEP_M = 0.25  # along a wall; nobody mounts more exactly
 _DECIMALS = 2  # positions are given to the centimetre
 _LEAST_LENGTH_M = 1e-9  # for a wall with a repeated corner
@@ -74,6 +76,15 @@ class Mounts:
         return self.nearest(np.vstack(xy), np.repeat(np.arange(len(added)), added))
 
 
+def are_on_walls(anchors: Sequence[Anchor], floors: Sequence[Floor]) -> bool:
+    """Whether each of some anchors hangs on a wall of its level."""
+    walls = [shapely.GeometryCollection(_wall_lines(floor)) for floor in floors]
+    return all(
+        walls[int(anchor.place.level)].distance(shapely.Point(anchor.xy)) <= _MOST_OFF_WALL_M
+        for anchor in anchors
+    )
+
+
 def area_per_point_m2(floors: Sequence[Floor], points_on_one_level: int) -> float:
     """The floor that each of a table's points stands for.
 
@@ -120,9 +131,13 @@ def _mounts_on(floor: Floor, area_each_m2: float, on_walls: bool) -> Floats:
     return xy.round(_DECIMALS)
 
 
+def _wall_lines(floor: Floor) -> list[shapely.LineString]:
+    return [*lines_of(floor.faces(frozenset())), *shapely.get_rings(floor.outline)]
+
+
 def _beside_walls(floor: Floor, count: int) -> Floats:
     """Up to so many well-spread points just off each side of the walls and the outline."""
-    lines = [*lines_of(floor.faces(frozenset())), *shapely.get_rings(floor.outline)]
+    lines = _wall_lines(floor)
     step_m = max(shapely.length(lines).sum() / (2 * count), _LEAST_STEP_M)
     corners, line = shapely.get_coordinates(shapely.segmentize(lines, step_m), return_index=True)
     same_line = line[:-1] == line[1:]

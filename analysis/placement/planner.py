@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,14 +11,21 @@ from ...sim.base.arrays import Ints
 from ...sim.base.progress import with_progress
 from ...sim.base.randomness import stream
 from ..sweeps.result import Sweep
-from .mounts import RULES_OF_THUMB, Mounts
+from .mounts import RULES_OF_THUMB, Mounts, are_on_walls
 from .problem import Layout, PlacementProblem
+from .rivals import preferred_layout
 from .search import search_layout
 from .surrogate import Assumptions, Surrogate
-from .trials import PLACED, SEARCH_SEEDS, UNSEEN_SEEDS, complete_layouts, run_trial, summary_row
-
-OWN_LAYOUT = "your layout"
-"""The name of the scenario's own layout, among those of a confirmation."""
+from .trials import (
+    OWN_LAYOUT,
+    PLACED,
+    SEARCH_SEEDS,
+    SEARCHED,
+    UNSEEN_SEEDS,
+    complete_layouts,
+    run_trial,
+    summary_row,
+)
 
 # Nobody knows how much a localizer remembers, so these span the range from one scan with no
 # memory to a tight filter. The first is the middling one, for when there is time for only one.
@@ -29,6 +37,20 @@ _ASSUMPTIONS = (
     Assumptions(scans=6, prior_sd_m=3),
     Assumptions(scans=3, prior_sd_m=30),
 )
+
+
+class Proposal(NamedTuple):
+    """A layout to hand back.
+
+    Attributes:
+        layout: Its anchors.
+        confirmation: A trial on unseen seeds, in which it is the case `PLACED`.
+        origin: `SEARCHED`, `OWN_LAYOUT`, or the name of a rule of thumb.
+    """
+
+    layout: Layout
+    confirmation: Sweep
+    origin: str
 
 
 class Planner:
@@ -73,11 +95,33 @@ class Planner:
 
     def confirm(self, layout: Layout) -> Sweep:
         """A trial on unseen seeds, beside the scenario's own layout and the rules of thumb."""
-        layouts = {PLACED: layout}
-        if self.problem.has_own_layout:
-            layouts[OWN_LAYOUT] = self.problem.own_layout
-        layouts |= self.rules_of_thumb(len(layout))
-        return run_trial(self.problem, layouts, UNSEEN_SEEDS)
+        return run_trial(self.problem, {PLACED: layout} | self._rivals(len(layout)), UNSEEN_SEEDS)
+
+    def propose(self, found: Layout) -> Proposal:
+        """The layout that the search found, unless its confirmation prefers a rival."""
+        confirmation = self.confirm(found)
+        rivals = self._rivals(len(found))
+        allowed = [name for name in rivals if name != OWN_LAYOUT or self._may_keep_own(len(found))]
+        name = preferred_layout(confirmation, self.problem.target, allowed)
+        if name == PLACED:
+            return Proposal(found, confirmation, SEARCHED)
+        # Tried again, so that the case `PLACED` is always the layout that is handed back.
+        layouts = {PLACED: rivals[name], SEARCHED: found} | rivals
+        return Proposal(rivals[name], run_trial(self.problem, layouts, UNSEEN_SEEDS), name)
+
+    def _rivals(self, count: int) -> dict[str, Layout]:
+        own = {OWN_LAYOUT: self.problem.own_layout} if self.problem.has_own_layout else {}
+        return own | self.rules_of_thumb(count)
+
+    def _may_keep_own(self, most: int) -> bool:
+        """Whether the scenario's own layout is one that was asked for."""
+        scenario = self.problem.scenario
+        in_use = scenario.surveyed.anchors
+        fixed = {anchor.name for anchor in self._fixed}
+        if len(in_use) > most or not fixed <= in_use.keys():
+            return False
+        movable = [anchor for name, anchor in in_use.items() if name not in fixed]
+        return not self.problem.on_walls or are_on_walls(movable, scenario.geometry.floors)
 
     def _search(self, count: int, assumptions: Sequence[Assumptions]) -> Iterator[Layout]:
         movable = count - len(self.problem.fixed)

@@ -9,7 +9,7 @@ from ...scenarios.schema.scenario import Scenario
 from ..evaluation.metric import PENALTY_SENTENCE
 from ..sweeps.result import Sweep
 from .rivals import layout_table
-from .trials import PLACED, meets_target, summary_row
+from .trials import OWN_LAYOUT, PLACED, SEARCHED, meets_target, summary_row
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,12 +19,15 @@ class Placement:
     Attributes:
         scenario: The one given, with the anchors placed.
         confirmation: A sweep on seeds that the search did not see. Its cases are "placed",
-            "your layout" if the scenario had one, "even grid" and "perimeter ring".
+            "your layout" if the scenario had one, "even grid" and "perimeter ring". If one
+            of those is handed back, it is "placed" too, and "the search's best" is added.
         target: The limits that were asked for, by the name of their metric. With several levels,
             that of a horizontal error is its penalised form.
         by_count: With a target, a sweep's summary row for each number of `anchors` that was tried.
-        notes: What `check` would warn of in the placed scenario, any rival that did better, and
-            how far the answer rests on an unvalidated range error.
+        notes: What `check` would warn of in the placed scenario, any rival that failed, and how
+            far the answer rests on an unvalidated range error.
+        origin: The case that the layout comes from: "the search's best", "your layout" if that is
+            kept, "even grid" or "perimeter ring".
     """
 
     scenario: Scenario
@@ -32,6 +35,7 @@ class Placement:
     target: dict[str, float] = field(default_factory=dict)
     by_count: pl.DataFrame = field(default_factory=pl.DataFrame)
     notes: list[str] = field(default_factory=list)
+    origin: str = SEARCHED
 
     @property
     def met(self) -> bool:
@@ -50,7 +54,10 @@ class Placement:
 
     @property
     def anchors(self) -> pl.DataFrame:
-        """Where to mount: `anchor`, `technology`, any `level`, `x`, `y` and `height_m` (metres)."""
+        """Where to mount: `anchor`, `technology`, any `level`, `x`, `y` and `height_m` (metres).
+
+        Where anchors have a direction, there is `facing_deg` too.
+        """
         rows = [
             (anchor.name, anchor.radio.technology, *anchor.xy, anchor.height_m)
             for anchor in self.scenario.surveyed.anchors.values()
@@ -61,6 +68,8 @@ class Placement:
             table.insert_column(
                 2, pl.Series("level", np.take(site.levels.names, site.anchor_level))
             )
+        if not np.isnan(site.anchor_facing_deg).all():
+            table = table.with_columns(facing_deg=pl.lit(site.anchor_facing_deg).fill_nan(None))
         return table
 
     @property
@@ -80,13 +89,19 @@ class Placement:
         )
         if metric.is_penalised:
             accuracy += f" {PENALTY_SENTENCE}"
+        if self.origin == OWN_LAYOUT:
+            accuracy = f"Your layout is kept, since the search found no better one. {accuracy}"
+        elif self.origin != SEARCHED:
+            accuracy = f"The {self.origin} is proposed, since it beat the search. {accuracy}"
         if not self.target:
             return accuracy
         metrics = self.confirmation.metrics
         wanted = " and ".join(metrics[name].target_text(at) for name, at in self.target.items())
         if self.met:
             return f"The fewest anchors found to meet {wanted}: {count}. {accuracy}"
-        return f"No layout of up to {count} anchors was found to meet {wanted}. {accuracy}"
+        searched = PLACED if self.origin == SEARCHED else SEARCHED
+        most = summary_row(self.confirmation, searched)["anchors"]
+        return f"No layout of up to {most} anchors was found to meet {wanted}. {accuracy}"
 
     def __repr__(self) -> str:
         return "\n".join([self.answer, *self.notes, str(self.layouts)])

@@ -1,12 +1,12 @@
 """The placed layout against its rivals: the scenario's own, and the rules of thumb."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import polars as pl
 
 from ..sweeps.intervals import Interval, Sample
 from ..sweeps.result import Sweep
-from .trials import PLACED, complete_layouts, meets_target, summary_row
+from .trials import OWN_LAYOUT, PLACED, complete_layouts, meets_target, summary_row
 
 _ALWAYS_SHOWN = ("rmse_m", "p90_m", "right_level")  # of those that the site has
 
@@ -29,20 +29,56 @@ def layout_table(confirmation: Sweep, target: Mapping[str, float]) -> pl.DataFra
     return pl.DataFrame(rows)
 
 
-def rival_notes(confirmation: Sweep, target: Mapping[str, float]) -> list[str]:
-    """A note for each rival that could not be simulated, or that one should prefer."""
-    notes = [f"Left out: {cell} failed: {cause}" for cell, cause in confirmation.failures.items()]
-    placed_count = summary_row(confirmation, PLACED)["anchors"]
-    placed_meets = meets_target(confirmation, target)
-    for layout in complete_layouts(confirmation):
-        count = summary_row(confirmation, layout)["anchors"]
-        rival = f'The row "{layout}", with {count} anchors,'
-        highest_gain = _gain(confirmation, layout).high
+def preferred_layout(
+    confirmation: Sweep, target: Mapping[str, float], rivals: Collection[str]
+) -> str:
+    """The name of the layout to hand back: `PLACED`, or the best of these rivals that beats it.
+
+    Meeting the target comes first, then doing so with fewer anchors, and then the ranking metric.
+    In that metric the scenario's own layout need only be as good, since moving anchors is work. A
+    rule of thumb has to be better beyond chance, since it was picked from several.
+    """
+
+    def standing(layout: str) -> tuple[bool, int]:
         meets = bool(target) and meets_target(confirmation, target, layout)
-        if meets and (count < placed_count or not placed_meets):
-            notes.append(f"{rival} meets the target, which the search did not with so many.")
-        elif count <= placed_count and highest_gain is not None and highest_gain < 0:
-            notes.append(f"{rival} is better than the placed layout.")
+        return not meets, summary_row(confirmation, layout)["anchors"] if meets else 0
+
+    def beats_placed(layout: str) -> bool:
+        if standing(layout) != standing(PLACED):
+            return standing(layout) < standing(PLACED)
+        gain = _gain(confirmation, layout)
+        if layout == OWN_LAYOUT:
+            return gain.mean <= 0
+        return gain.high is not None and gain.high < 0
+
+    def rank(layout: str) -> tuple[tuple[bool, int], float]:
+        metric = confirmation.metric
+        return standing(layout), metric.loss(summary_row(confirmation, layout)[metric.name])
+
+    better = [one for one in complete_layouts(confirmation) if one in rivals and beats_placed(one)]
+    return min(better, key=rank, default=PLACED)
+
+
+def rival_notes(confirmation: Sweep, target: Mapping[str, float]) -> list[str]:
+    """A note for each rival that could not be simulated.
+
+    There is one too if the scenario's own layout does better, but is not what was asked for.
+    """
+    notes = [f"Left out: {cell} failed: {cause}" for cell, cause in confirmation.failures.items()]
+    if OWN_LAYOUT not in complete_layouts(confirmation):
+        return notes
+    count = summary_row(confirmation, OWN_LAYOUT)["anchors"]
+    placed_count = summary_row(confirmation, PLACED)["anchors"]
+    own = f'The row "{OWN_LAYOUT}", with {count} anchors,'
+    why = "It is not kept, since it does not fit --anchors, --on-walls or the fixed anchors."
+    highest_gain = _gain(confirmation, OWN_LAYOUT).high
+    meets = bool(target) and meets_target(confirmation, target, OWN_LAYOUT)
+    placed_meets = bool(target) and meets_target(confirmation, target)
+    is_better = count <= placed_count and highest_gain is not None and highest_gain < 0
+    if meets and (count < placed_count or not placed_meets):
+        notes.append(f"{own} meets the target. {why}")
+    elif is_better and meets == placed_meets:
+        notes.append(f"{own} is better than the placed layout. {why}")
     return notes
 
 
@@ -60,7 +96,8 @@ def _gain(confirmation: Sweep, rival: str) -> Interval:
 def _gain_text(confirmation: Sweep, rival: str) -> str:
     """In per cent of the rival's value."""
     value = abs(summary_row(confirmation, rival)[confirmation.metric.name])
-    if rival == PLACED or not value:
+    gain = _gain(confirmation, rival)
+    if not (value and any(gain)):  # as for the placed layout itself, under either name
         return ""
-    mean, low, high = (100 * (end or 0) / value for end in _gain(confirmation, rival))
+    mean, low, high = (100 * (end or 0) / value for end in gain)
     return f"{mean:.0f} % ({low:.0f} to {high:.0f})"

@@ -27,7 +27,7 @@ def range_error_notes(problem: PlacementProblem, most: int) -> list[str]:
         for label, error in UNVALIDATED_RANGING[technology].items():
             scenario = _with_range_error(problem.scenario, technology, error)
             planner = Planner(replace(problem, scenario=scenario, has_own_layout=False))
-            found = find_fewest_anchors(planner, most)
+            found = find_fewest_anchors(planner, most).proposal
             met = meets_target(found.confirmation, problem.target)
             needed = len(found.layout) if met else f"over {most}"
             notes.append(

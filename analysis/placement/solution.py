@@ -26,11 +26,11 @@ def solve(problem: PlacementProblem, count: int, lineup: list[LocalizerSpec]) ->
     """
     planner = Planner(problem)
     if problem.target:
-        layout, confirmation, by_count = find_fewest_anchors(planner, count)
+        proposal, by_count = find_fewest_anchors(planner, count)
     else:
-        layout = planner.best_layout(count)
-        confirmation = planner.confirm(layout)
+        proposal = planner.propose(planner.best_layout(count))
         by_count = pl.DataFrame()
+    layout, confirmation, origin = proposal
     localizers = [spec.spelt_out() for spec in lineup]
     placed = load_scenario(problem.scenario_data(layout) | {"localizers": localizers})
     warnings = scenario_warnings(placed)
@@ -40,7 +40,7 @@ def solve(problem: PlacementProblem, count: int, lineup: list[LocalizerSpec]) ->
         *rival_notes(confirmation, problem.target),
         *range_error_notes(problem, count),
     ]
-    return Placement(placed, confirmation, problem.target, by_count, notes)
+    return Placement(placed, confirmation, problem.target, by_count, notes, origin)
 
 
 def _simulation_notes(confirmation: Sweep, warnings: list[str]) -> list[str]:

@@ -13,6 +13,12 @@ from .problem import Layout, PlacementProblem
 PLACED = "placed"
 """The name of the layout that is proposed, among those of a trial."""
 
+OWN_LAYOUT = "your layout"
+"""The name of the scenario's own layout."""
+
+SEARCHED = "the search's best"
+"""The name of the layout that the search found, if another one is proposed in its place."""
+
 # So many tags cover a level about equally well, since a walker visits many places.
 _FEWEST_WALKERS = 6
 _FEWEST_STILL_TAGS = 60

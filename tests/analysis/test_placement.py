@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 
 from floorwave.analysis import check, place
 from floorwave.analysis.placement.mounts import RULES_OF_THUMB, Mounts
-from floorwave.analysis.placement.planner import OWN_LAYOUT, Planner
+from floorwave.analysis.placement.planner import Planner
 from floorwave.analysis.placement.problem import PlacementProblem
-from floorwave.analysis.placement.rivals import layout_table, rival_notes
+from floorwave.analysis.placement.rivals import layout_table
 from floorwave.analysis.placement.search import search_layout
+from floorwave.analysis.placement.trials import OWN_LAYOUT, PLACED, SEARCHED, Seeds
 from floorwave.scenarios import load_scenario
 from floorwave.sim.base.errors import InputError
 from floorwave.sim.site.floor import lines_of
@@ -94,11 +95,34 @@ def test_a_missed_target_is_said_and_so_is_a_layout_of_the_users_that_meets_it(r
     assert any('"your layout", with 4 anchors, meets the target' in note for note in found.notes)
 
 
-def test_a_rival_that_is_better_is_named(rooms):
-    planner = planner_for(rooms(**QUICK))
-    huddle = planner.problem.layout_at(positions(HUDDLE), np.zeros(4, int))
-    notes = rival_notes(planner.confirm(huddle), {})
-    assert any(OWN_LAYOUT in note and "better than the placed" in note for note in notes)
+@pytest.fixture
+def poor_search(monkeypatch):
+    """The search finds only a huddle, and the rules of thumb are left out."""
+
+    def huddle(planner, count):
+        return planner.problem.layout_at(positions(HUDDLE[:count]), np.zeros(count, int))
+
+    monkeypatch.setattr("floorwave.analysis.placement.planner.UNSEEN_SEEDS", Seeds(10, 4))
+    monkeypatch.setattr("floorwave.analysis.placement.fewest.SEARCH_SEEDS", Seeds(0, 2))
+    monkeypatch.setattr(Planner, "best_layout", huddle)
+    monkeypatch.setattr(Planner, "quick_layout", huddle)
+    monkeypatch.setattr(Planner, "rules_of_thumb", lambda planner, count: {})
+
+
+@pytest.mark.parametrize("target", [None, {"p90_m": 4.5}])
+def test_a_layout_of_the_users_that_is_better_is_kept(rooms, poor_search, target):
+    data = rooms(**QUICK)
+    found = place(data, anchors=4, target=target, localizer="wknn", workers=1)
+    assert found.scenario.site.anchor_xy.tolist() == positions(data["anchors"]).tolist()
+    assert found.met and found.origin == OWN_LAYOUT and "Your layout is kept" in found.answer
+    rmse_m = dict(found.layouts.select("layout", "rmse_m").rows())
+    assert rmse_m[PLACED] == rmse_m[OWN_LAYOUT] < rmse_m[SEARCHED]
+
+
+def test_a_better_layout_that_is_off_the_walls_is_only_named(rooms, poor_search):
+    found = place(rooms(**QUICK), on_walls=True, localizer="wknn", workers=1)
+    assert found.origin == SEARCHED
+    assert any(OWN_LAYOUT in note and "better than the placed" in note for note in found.notes)
 
 
 def test_a_layout_of_the_users_that_nobody_hears_is_left_out_with_a_note(rooms):
