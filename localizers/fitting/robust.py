@@ -4,7 +4,8 @@ import numpy as np
 
 from ...sim.base.arrays import Floats
 
-_SD_PER_MEDIAN_SIZE = 1.4826  # for a normal law
+SD_PER_MEDIAN_SIZE = 1.4826
+"""For a normal law."""
 
 
 def median(values: Floats) -> Floats:
@@ -17,4 +18,4 @@ def median(values: Floats) -> Floats:
 
 def robust_sd(deviations: Floats) -> Floats:
     """The standard deviation about 0 along the first axis, from the median size. It skips NaN."""
-    return _SD_PER_MEDIAN_SIZE * median(np.abs(deviations))
+    return SD_PER_MEDIAN_SIZE * median(np.abs(deviations))
