@@ -3,16 +3,23 @@
 The cost is twice a negative log-posterior. An error of z standard deviations costs z² up to a knee,
 and then levels off, so that a wild reading costs a fixed amount and pulls nowhere. Such a cost has
 several minima, as have anchors on one line, so the search starts from each cell that could win.
+
+The offset that a scan's arrivals share is fitted anew at each position, and so is no unknown of the
+steps.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...sim.base.arrays import Bools, Floats, Ints
+from ...sim.base.arrays import Floats, Ints
 from ...sim.base.kernels import inner_kernel, kernel
 from ...sim.site.grid import Grid
 from ..filtering.region import OUTSIDE_LOG_ODDS
+
+LINEAR_RSSI, LOG_RSSI, RANGE, ARRIVAL, AZIMUTH = range(5)
+"""What a term compares: a distance from RSSI, which is never wild; its logarithm, taken as at least
+1 m; a range; an arrival; and a bearing in radians."""
 
 _KNEE_SDS = 2.5  # loses under 1 % of the efficiency on normal errors
 _WILD_COST = 3 * _KNEE_SDS**2  # the level that the loss approaches
@@ -23,13 +30,17 @@ _OUTSIDE_COST = 2 * OUTSIDE_LOG_ODDS
 _LOOSE_M = 0.5
 
 _SHARP, _LOOSE, _PLAIN = range(3)
-"""The costs that a descent may follow: with the survey's errors; with loose ranges; and with loose
-ranges, none of them wild, and no prior."""
+"""The costs that a descent may follow: with the survey's errors; with loose ranges and arrivals;
+and with those, nothing but RSSI wild, and no prior."""
 
 _MOST_STARTS = 4
 _START_APART_CELLS = 2.5  # nearer cells lead to the same minimum
 _START_COST_MARGIN = 6.0  # a cell that costs so much more than the best is not tried
 _CELL_SD = 0.35  # of a distance within a cell, in sides: a little over a uniform law's 0.29
+_CELL_SD_RAD = _CELL_SD / 4  # of a bearing, four cells from its anchor
+_PARTNERS = 3  # in a cell, each arrival is compared with so many others, to cancel the offset
+_OFFSET_CANDIDATES = 6  # one of so many arrivals is sure to be sound
+_OFFSET_REWEIGHTINGS = 2
 _CELL_RADIUS = 0.5**0.5  # in sides
 
 _MOST_STEPS = 30
@@ -45,16 +56,14 @@ class Terms(NamedTuple):
     Attributes:
         anchor_xy: (columns, 2), in metres.
         rise_m: Of the anchor above the tag.
-        sd: Of the term's error: in metres, or in the natural logarithm of metres.
-        is_range: Whether it is a range, and not a distance from RSSI.
-        is_logarithmic: Whether it compares the logarithms of distances, taken as at least 1 m.
+        sd: Of the term's error: in metres, the natural logarithm of metres, or radians.
+        form: What it compares, such as `RANGE`.
     """
 
     anchor_xy: Floats
     rise_m: Floats
     sd: Floats
-    is_range: Bools
-    is_logarithmic: Bools
+    form: Ints
 
 
 class Prior(NamedTuple):
@@ -64,20 +73,34 @@ class Prior(NamedTuple):
         grid: Each of its squares holds the number of the nearest cell.
         centres: (cells, 2), in metres.
         ramp_m: Being so far beyond the nearest cell costs 1.
+        farthest_m: Only ranges may place a tag farther beyond. Bearings that nearly agree, like
+            the arms of a hyperbola, would lead anywhere.
     """
 
     grid: Grid
     centres: Floats
     ramp_m: float
+    farthest_m: float
 
 
 class _Problem(NamedTuple):
-    """One scan to locate: what it measured (columns,), and the indices of the columns heard."""
+    """One scan to locate.
+
+    Attributes:
+        scan: (columns,): what it measured.
+        heard: The indices of the columns heard, apart from arrivals.
+        arrivals: Those of the arrivals heard.
+        errors_m: (columns,): room for the arrivals' errors.
+        farthest_m: How far beyond the prior's cells it may lie.
+    """
 
     terms: Terms
     prior: Prior
     scan: Floats
     heard: Ints
+    arrivals: Ints
+    errors_m: Floats
+    farthest_m: float
 
 
 class _Point(NamedTuple):
@@ -112,47 +135,89 @@ def minimise(
     beyond_m = np.zeros(len(measured))
     xy = np.full((len(measured), 2), np.nan)
     cell_cost = np.empty(len(prior.centres), np.float32)
+    errors_m = np.empty(len(terms.form))
+    by_form = np.empty(len(terms.form), np.int64)
     for s in range(len(measured)):
-        scan = measured[s]
-        heard = np.flatnonzero(~np.isnan(scan))
-        if len(heard):
-            _score_cells(terms, at_cells, scan, heard, prior.grid.cell_m, cell_cost)
-            best = _search(_Problem(terms, prior, scan, heard), cell_cost)
+        problem = _pose(terms, prior, measured[s], by_form, errors_m)
+        if len(problem.heard) or len(problem.arrivals):
+            _score_cells(problem, at_cells, cell_cost)
+            best = _search(problem, cell_cost)
             xy[s, 0] = best.x
             xy[s, 1] = best.y
             beyond_m[s] = _beyond_cells(prior, best.x, best.y)[0]
     return xy, beyond_m
 
 
+@kernel
+def _pose(terms: Terms, prior: Prior, scan: Floats, indices: Ints, errors_m: Floats) -> _Problem:
+    """Sorts the columns heard into `indices`: arrivals from its end, and others from its start."""
+    others = 0
+    first_arrival = len(scan)
+    farthest_m = prior.farthest_m
+    for j in range(len(scan)):
+        if np.isnan(scan[j]):
+            continue
+        if terms.form[j] == ARRIVAL:
+            first_arrival -= 1
+            indices[first_arrival] = j
+        else:
+            indices[others] = j
+            others += 1
+        if terms.form[j] == RANGE:
+            farthest_m = np.inf
+    heard = indices[:others]
+    return _Problem(terms, prior, scan, heard, indices[first_arrival:], errors_m, farthest_m)
+
+
 @inner_kernel
-def _score_cells(
-    terms: Terms, at_cells: Floats, scan: Floats, heard: Ints, cell_m: float, cell_cost: Floats
-) -> None:
+def _score_cells(problem: _Problem, at_cells: Floats, cell_cost: Floats) -> None:
     """Fills `cell_cost` with a quick likeness of the cost, blurred by the size of a cell."""
+    terms = problem.terms
+    blur_m2 = (_CELL_SD * problem.prior.grid.cell_m) ** 2
     cell_cost[:] = 0
-    for j in heard:
-        blur_m2 = 0.0 if terms.is_logarithmic[j] else (_CELL_SD * cell_m) ** 2
-        weight = np.float32(1 / (terms.sd[j] ** 2 + blur_m2))
-        value = np.float32(scan[j])
-        cap = np.float32(_WILD_COST if terms.is_range[j] or terms.is_logarithmic[j] else np.inf)
+    for j in problem.heard:
+        form = terms.form[j]
+        blur = 0.0 if form == LOG_RSSI else blur_m2
+        turn = np.float32(np.inf)
+        if form == AZIMUTH:
+            blur = _CELL_SD_RAD**2
+            turn = np.float32(2 * np.pi)
+        weight = np.float32(1 / (terms.sd[j] ** 2 + blur))
+        value = np.float32(problem.scan[j])
+        cap = np.float32(np.inf if form == LINEAR_RSSI else _WILD_COST)
         for cell in range(len(cell_cost)):
-            error = at_cells[j, cell] - value
+            error = abs(at_cells[j, cell] - value)
+            error = min(error, turn - error)
             cell_cost[cell] += min(weight * error * error, cap)
+
+    arrivals = problem.arrivals
+    partners = min(_PARTNERS, len(arrivals) - 1)
+    for first, j in enumerate(arrivals):
+        for step in range(1, partners + 1):
+            k = arrivals[(first + step) % len(arrivals)]
+            variance_m2 = terms.sd[j] ** 2 + terms.sd[k] ** 2 + 2 * blur_m2
+            weight = np.float32(1 / (partners * variance_m2))
+            value = np.float32(problem.scan[j] - problem.scan[k])
+            cap = np.float32(_WILD_COST / (2 * partners))  # an arrival is in so many pairs
+            for cell in range(len(cell_cost)):
+                error = at_cells[j, cell] - at_cells[k, cell] - value
+                cell_cost[cell] += min(weight * error * error, cap)
 
 
 @inner_kernel
 def _search(problem: _Problem, cell_cost: Floats) -> _Point:
     """Tries each promising start. It overwrites `cell_cost`."""
-    terms, prior, _, heard = problem
-    ranges = 0
-    for j in heard:
-        ranges += terms.is_range[j]
+    prior = problem.prior
+    rssi_terms = 0
+    for j in problem.heard:
+        rssi_terms += problem.terms.form[j] in (LINEAR_RSSI, LOG_RSSI)
+    is_rssi_alone = rssi_terms == len(problem.heard) + len(problem.arrivals)
     start = _cheapest(cell_cost)
     affordable = cell_cost[start] + _START_COST_MARGIN
     best = _fit(problem, prior.centres[start, 0], prior.centres[start, 1])
 
-    # Without ranges the cost is smooth, and the cells have found its least.
-    for _ in range(_MOST_STARTS - 1 if ranges else 0):
+    # With RSSI alone the cost is smooth, and the cells have found its least.
+    for _ in range(0 if is_rssi_alone else _MOST_STARTS - 1):
         _rule_out_around(prior, start, cell_cost)
         start = _cheapest(cell_cost)
         if cell_cost[start] > affordable:
@@ -161,7 +226,7 @@ def _search(problem: _Problem, cell_cost: Floats) -> _Point:
         best = other if other.cost < best.cost else best
 
     # A poor fit may mean that the tag is far from every cell. Each RSSI costs about 1 anywhere.
-    if best.cost > _OUTSIDE_COST + len(heard) - ranges:
+    if best.cost > _OUTSIDE_COST + rssi_terms:
         plain = _descend(problem, best.x, best.y, _PLAIN)
         other = _fit(problem, plain.x, plain.y)
         best = other if other.cost < best.cost else best
@@ -196,8 +261,10 @@ def _fit(problem: _Problem, x: float, y: float) -> _Point:
     loose = _descend(problem, x, y, _LOOSE)
     widening_cost = 0.0
     for j in problem.heard:
-        if problem.terms.is_range[j]:
+        if problem.terms.form[j] == RANGE:
             widening_cost += float(np.log1p((_LOOSE_M / problem.terms.sd[j]) ** 2))
+    for n in range(1, len(problem.arrivals)):  # the offset takes up one
+        widening_cost += float(np.log1p((_LOOSE_M / problem.terms.sd[problem.arrivals[n]]) ** 2))
     if not widening_cost:
         return loose
     sharp = _descend(problem, loose.x, loose.y, _SHARP)
@@ -236,29 +303,97 @@ def _descend(problem: _Problem, x: float, y: float, stage: int) -> _Point:
 
 @inner_kernel
 def _evaluate(problem: _Problem, x: float, y: float, stage: int) -> _Point:
-    terms, prior, scan, heard = problem
+    terms = problem.terms
     point = _Point(x, y, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-    looser_m2 = 0.0 if stage == _SHARP else _LOOSE_M**2
-    for j in heard:
-        dx = x - terms.anchor_xy[j, 0]
-        dy = y - terms.anchor_xy[j, 1]
-        slant_m2 = dx * dx + dy * dy + terms.rise_m[j] ** 2 + _LEAST_DISTANCE_M**2
-        if terms.is_logarithmic[j]:
-            error = np.log(max(slant_m2, 1.0)) / 2 - scan[j]
-            per_m = 1 / slant_m2 if slant_m2 > 1 else 0.0
-        else:
-            slant_m = np.sqrt(slant_m2)
-            error = slant_m - scan[j]
-            per_m = 1 / slant_m
-        weight = 1 / (float(terms.sd[j]) ** 2 + (looser_m2 if terms.is_range[j] else 0.0))
-        cost = weight * error * error
-        has_knee = terms.is_logarithmic[j] or (terms.is_range[j] and stage != _PLAIN)
-        if has_knee and cost > _KNEE_SDS**2:
-            share = _KNEE_SDS / np.sqrt(cost)
-            cost = _WILD_COST - 2 * _KNEE_SDS**2 * share
-            weight *= share**3
-        point = _add_term(point, cost, weight, error, per_m * dx, per_m * dy)
-    return point if stage == _PLAIN else _add_prior(point, prior)
+    for j in problem.heard:
+        form = terms.form[j]
+        error, per_x, per_y = _error(terms, j, problem.scan[j], x, y)
+        cost, weight = _loss(error, float(terms.sd[j]), form, stage)
+        point = _add_term(point, cost, weight, error, per_x, per_y)
+    if len(problem.arrivals):
+        point = _add_arrivals(point, problem, stage)
+    return point if stage == _PLAIN else _add_prior(point, problem)
+
+
+@inner_kernel
+def _error(terms: Terms, j: int, measured: float, x: float, y: float) -> tuple[float, float, float]:
+    """What term `j` would measure at a position less what it did, and the two derivatives."""
+    dx = x - terms.anchor_xy[j, 0]
+    dy = y - terms.anchor_xy[j, 1]
+    across_m2 = dx * dx + dy * dy + _LEAST_DISTANCE_M**2
+    if terms.form[j] == AZIMUTH:
+        error = (np.arctan2(dy, dx) - measured + np.pi) % (2 * np.pi) - np.pi
+        return error, -dy / across_m2, dx / across_m2
+    slant_m2 = across_m2 + terms.rise_m[j] ** 2
+    if terms.form[j] == LOG_RSSI:
+        per_m = 1 / slant_m2 if slant_m2 > 1 else 0.0
+        return np.log(max(slant_m2, 1.0)) / 2 - measured, per_m * dx, per_m * dy
+    slant_m = np.sqrt(slant_m2)
+    return slant_m - measured, dx / slant_m, dy / slant_m
+
+
+@inner_kernel
+def _loss(error: float, sd: float, form: int, stage: int) -> tuple[float, float]:
+    """An error's cost, and its weight in the next step."""
+    is_loose = stage != _SHARP and form in (RANGE, ARRIVAL)
+    weight = 1 / (sd**2 + (_LOOSE_M**2 if is_loose else 0.0))
+    cost = weight * error * error
+    has_knee = form == LOG_RSSI or (form != LINEAR_RSSI and stage != _PLAIN)
+    if has_knee and cost > _KNEE_SDS**2:
+        share = _KNEE_SDS / np.sqrt(cost)
+        return _WILD_COST - 2 * _KNEE_SDS**2 * share, weight * share**3
+    return cost, weight
+
+
+@inner_kernel
+def _add_arrivals(point: _Point, problem: _Problem, stage: int) -> _Point:
+    """Adds the arrivals, less the part of a step that their offset would take up."""
+    terms = problem.terms
+    for j in problem.arrivals:
+        problem.errors_m[j] = _error(terms, j, problem.scan[j], point.x, point.y)[0]
+    offset_m = _best_offset_m(problem, stage)
+    total_weight = 0.0
+    total_x = 0.0
+    total_y = 0.0
+    for j in problem.arrivals:
+        error_m, per_x, per_y = _error(terms, j, problem.scan[j] + offset_m, point.x, point.y)
+        cost, weight = _loss(error_m, float(terms.sd[j]), ARRIVAL, stage)
+        point = _add_term(point, cost, weight, error_m, per_x, per_y)
+        total_weight += weight
+        total_x += weight * per_x
+        total_y += weight * per_y
+    return _add_term(point, 0.0, -1 / total_weight, 0.0, total_x, total_y)
+
+
+@inner_kernel
+def _best_offset_m(problem: _Problem, stage: int) -> float:
+    """The centre of the arrivals' errors: the one that most agree with, then reweighted means."""
+    arrivals = problem.arrivals
+    offset_m = 0.0
+    least_cost = np.inf
+    for n in range(min(len(arrivals), _OFFSET_CANDIDATES)):
+        cost, mean_m = _about_offset(problem, problem.errors_m[arrivals[n]], stage)
+        if cost < least_cost:
+            least_cost = cost
+            offset_m = mean_m
+    for _ in range(_OFFSET_REWEIGHTINGS):
+        offset_m = _about_offset(problem, offset_m, stage)[1]
+    return offset_m
+
+
+@inner_kernel
+def _about_offset(problem: _Problem, offset_m: float, stage: int) -> tuple[float, float]:
+    """The arrivals' cost with this offset, and the mean of their errors with its weights."""
+    total_cost = 0.0
+    total_weight = 0.0
+    total_m = 0.0
+    for j in problem.arrivals:
+        error_m = float(problem.errors_m[j])
+        cost, weight = _loss(error_m - offset_m, float(problem.terms.sd[j]), ARRIVAL, stage)
+        total_cost += cost
+        total_weight += weight
+        total_m += weight * error_m
+    return total_cost, total_m / total_weight
 
 
 @inner_kernel
@@ -278,10 +413,13 @@ def _beyond_cells(prior: Prior, x: float, y: float) -> tuple[float, float, float
 
 
 @inner_kernel
-def _add_prior(point: _Point, prior: Prior) -> _Point:
+def _add_prior(point: _Point, problem: _Problem) -> _Point:
+    prior = problem.prior
     beyond_m, per_x, per_y = _beyond_cells(prior, point.x, point.y)
     if not beyond_m:
         return point
+    if beyond_m > problem.farthest_m:
+        return _add_term(point, np.inf, 0.0, 0.0, 0.0, 0.0)
     weight = prior.ramp_m**-2
     cost = weight * beyond_m**2
     if cost > _OUTSIDE_COST:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...sim.base.arrays import Bools, Floats
 from ...sim.recording.places import Places, distance_m
+from ...sim.recording.readings import Readings
 from ...sim.recording.site import Site
 from ...sim.recording.survey import Survey
 from .anchor_search import anchors_with_heights, search_position
@@ -57,6 +58,10 @@ class Trend:
         for kind, mask in self.columns.by_kind.items():
             slant_m[:, mask] = KIND_MODELS[kind].inverse_regressor(regressor[:, mask])
         return slant_m
+
+    def distances_m(self, readings: Readings) -> Floats:
+        """(scans, columns): the slant distance that each reading stands for, however wild."""
+        return self.invert(self.columns.read_all(readings))
 
 
 def fit_trend(site: Site, survey: Survey, columns: Columns) -> Trend:
