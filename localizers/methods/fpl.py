@@ -12,13 +12,16 @@ doi:10.1038/s41598-023-41250-x.
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
+import shapely
 
-from ...sim.base.arrays import Floats, Ints
+from ...sim.base.arrays import Bools, Floats, Ints
 from ...sim.base.kernels import kernel
-from ...sim.base.neighbours import nearest
+from ...sim.base.neighbours import TIE_DECIMALS, nearest
 from ...sim.base.settings import AnyCase
 from ...sim.base.vector_math import exp_below_zero
 from ...sim.recording.site import Site
+from ...sim.recording.survey import Survey
+from ..fitting.pooling import pool_nodes
 from .fingerprint_database import Database, FingerprintLocalizer
 
 _FOLDS = 3
@@ -26,6 +29,7 @@ _TEST_ROWS_PER_FOLD = 400  # enough for a steady mean
 _PRIOR_ERROR_M = 1e-6  # keeps the weights finite where nothing could be held out
 _BEYOND_MEAN_ERRORS = 2.0  # a trilateration is seldom further off than this
 _AT_ODDS_USUAL_GAPS = 3.0  # a usual gap is the sum of the two mean errors
+_HULL_MARGIN_CELLS = 0.501  # just over half a side, so that nodes on one line keep a row of cells
 _LEAST_LOG_DENSITY = -12.5  # that of 5 standard deviations, so that one wild value has no veto
 
 
@@ -49,8 +53,14 @@ class Fpl(FingerprintLocalizer):
     _places: Floats
     _fingerprints: Floats
 
+    def fit(self, site: Site, survey: Survey, rng: np.random.Generator) -> None:
+        """A match compares a scan with one node's mean, so crowded, lone samples are pooled."""
+        super().fit(site, pool_nodes(survey), rng)
+
     def learn(self, site: Site, rng: np.random.Generator) -> None:
         """Finds the likelihood's widths and the two estimates' weights on held-out nodes."""
+        if not site.floor:
+            self._fillable_cells &= self._cells_among_nodes()
         samples = self._columns.read(self._survey)
         folds = []
         for train, test in self.validation_folds(_FOLDS, rng):
@@ -80,11 +90,28 @@ class Fpl(FingerprintLocalizer):
         both = weight * match + (1 - weight) * lateration
         return np.where(np.isnan(both), np.fmax(match, lateration), both)
 
+    def _cells_among_nodes(self) -> Bools:
+        """(cells,): those that touch the nodes' convex hull.
+
+        Beyond it, kriging bends back towards the mean, and so mimics places within.
+        """
+        grid, centres, _ = self._region
+        origin = self._survey.node_xy[0]
+        hull = shapely.MultiPoint((self._survey.node_xy - origin).round(TIE_DECIMALS)).convex_hull
+        cells = shapely.points((centres - origin).round(TIE_DECIMALS))
+        return shapely.dwithin(hull, cells, _HULL_MARGIN_CELLS * grid.cell_m)
+
     def _features(self, values: Floats) -> Floats:
-        """One per anchor: the fused value if it has both kinds of column, or else its only one."""
-        anchor = self._columns.anchor
-        is_only_column = np.bincount(anchor)[anchor] == 1
-        return np.hstack([self.fuse(values), values[:, is_only_column]])
+        """The fused values, and then every column by itself."""
+        return np.hstack([self.fuse(values), values])
+
+    def _one_feature_per_anchor(self, values: Floats) -> Floats:
+        """An anchor that gave both readings counts by their fusion, and another by what it gave."""
+        fused = self.fuse(values)
+        alone = values.copy()
+        for of_kind in (self._fused_rssi, self._fused_range):
+            alone[:, of_kind] = np.where(np.isnan(fused), values[:, of_kind], np.nan)
+        return np.hstack([fused, alone])
 
     def _residuals(self, fold: _Fold) -> Floats:
         """How far each sample lies from the fingerprint of the place nearest to it."""
@@ -113,7 +140,7 @@ class Fpl(FingerprintLocalizer):
         self._places = database.xy
 
     def _match(self, values: Floats) -> Floats:
-        scans = np.ascontiguousarray(self._features(values) / self._feature_sd)
+        scans = np.ascontiguousarray(self._one_feature_per_anchor(values) / self._feature_sd)
         xy = self._places[_likeliest(self._fingerprints, scans, self.combine == "sum")]
         return np.where(np.isnan(scans).all(axis=1, keepdims=True), np.nan, xy)
 

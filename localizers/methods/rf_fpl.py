@@ -13,14 +13,15 @@ import numpy as np
 from pydantic import Field
 
 from ...sim.base.arrays import Bools, Floats
+from ...sim.base.neighbours import nearest
 from ...sim.recording.kinds import RSSI
 from ...sim.recording.site import Site
 from ..fitting.forest import Forest
+from ..fitting.robust import robust_sd
 from .fingerprint_database import FingerprintLocalizer
 
 _OFTEN_OUT_OF_REACH = 0.1  # if more of the nodes never heard an anchor, silence tells of distance
-# A tree would tell neighbouring nodes apart by such an RSSI's fades, which no tag meets again.
-_OUTCLASSED_VARIANCE_RATIO = 100.0
+_OUTCLASSED_VARIANCE_RATIO = 100.0  # such an RSSI would only take splits from the ranges
 
 
 class TrainingSet(NamedTuple):
@@ -85,5 +86,15 @@ class RfFpl(FingerprintLocalizer):
         repeat_sd = np.sqrt(self._columns.nodes.repeat_variance)
         noise_db = np.where(self._columns.is_kind(RSSI), repeat_sd, 0.0)
         values = np.vstack([self._filtered_samples[samples], rng.normal(database.values, noise_db)])
+        # Beside ranges, a tree would tell near nodes apart by fades that no tag meets again.
+        values[:, self._fused_rssi] = rng.normal(values[:, self._fused_rssi], self._fading_sd_db())
         xy = np.vstack([self._survey.xy[samples], database.xy])
         return TrainingSet(self.forest_features(values), xy)
+
+    def _fading_sd_db(self) -> Floats:
+        """For each fused RSSI, the part of a node's mean that its nearest neighbour lacks."""
+        nodes = self._survey.node_places
+        residuals = self._columns.nodes.mean - self._trend.predict(nodes)
+        residuals_db = residuals[:, self._fused_rssi]
+        _, near = nearest(nodes.xy, nodes.xy, 2)  # the first is the node itself
+        return np.nan_to_num(robust_sd(residuals_db - residuals_db[near[:, -1]])) / np.sqrt(2)

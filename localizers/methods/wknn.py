@@ -20,6 +20,7 @@ from ...sim.recording.readings import Scans
 from ...sim.recording.site import Site
 from ...sim.recording.survey import Survey
 from ..fitting.columns import Columns
+from ..fitting.pooling import pool_nodes
 from ..fitting.trend import fit_trend
 from ..fitting.wild_readings import mend_wild_readings
 from ..protocol import Method, Track
@@ -52,7 +53,7 @@ class Wknn(Method):
 
     def fit(self, site: Site, survey: Survey, rng: np.random.Generator) -> None:
         """Stores each node's fingerprint. An anchor that it never heard reads as out of reach."""
-        survey = mend_wild_readings(survey)
+        survey = mend_wild_readings(pool_nodes(survey))
         self._columns = columns = Columns(survey, self.inputs)
         self._node_xy = survey.node_xy
         self._cap_m = np.inf
