@@ -9,7 +9,7 @@ import numpy as np
 
 from ..sim.base.arrays import Bools, Floats, Ints
 from ..sim.base.errors import InputError
-from ..sim.recording.kinds import RANGE, RSSI, Kind
+from ..sim.recording.kinds import ARRIVAL, AZIMUTH, PRESSURE, RANGE, RSSI, STEPS, Kind
 from ..sim.recording.places import distance_m
 from ..sim.recording.readings import Readings, Scans
 from ..sim.recording.recording import Recording
@@ -18,6 +18,7 @@ from ..sim.recording.survey import Survey
 from ..sim.site.floor import Floor
 from ..sim.site.levels import Level, Levels
 from ..sim.site.spec import FloorSpec
+from .fitting.bearings import bearing_rad
 from .levels.adapter import on_levels
 from .levels.anchors import ANCHORS_ALWAYS_ALLOWED
 from .protocol import Inputs, Localizer, Track, answers_level, checked_track, inputs_of, is_online
@@ -37,6 +38,8 @@ _SCAN_LOSS = 0.4
 # The made-up site.
 _STOREY_M = 3.5
 _SLAB_LOSS_DB = 15.0
+_GROUND_HPA = 1013.0
+_HPA_PER_M = 0.12
 
 
 class _Case(NamedTuple):
@@ -72,7 +75,7 @@ def check_localizer(make: Callable[[], Any], recording: Recording | None = None)
     Args:
         make: Returns a new, unfitted localizer or scikit-learn regressor. A class will do.
         recording: Its site, its survey and the first 30 scans of its longest tag are used. Without
-            it, a small room with RSSI and ranges is, and for a localizer that answers the level
+            it, a small room with every built-in kind is, and for a localizer that answers the level
             also two such rooms, one above the other. A localizer of any other kind needs it.
 
     Raises:
@@ -215,7 +218,7 @@ def _recorded_case(inputs: Inputs, recording: Recording) -> _Case:
 
 def _made_up_cases(inputs: Inputs, on_two_levels: bool) -> list[_Case]:
     room = _small_rooms(storeys=1)
-    missing = [name for name in inputs if name not in room.survey.inputs]
+    missing = [name for name in inputs if name not in room.scans.inputs]
     if missing:
         raise InputError(
             f'the localizer reads "{missing[0]}", which the check cannot make up. Pass a '
@@ -247,11 +250,23 @@ def _small_rooms(storeys: int) -> _Case:
         slabs_db = _SLAB_LOSS_DB * np.abs(level[:, None] - site.anchor_level)
         rssi_dbm = np.rint(rng.normal(-30 - 22 * np.log10(slant_m) - slabs_db, scale=2.0))
         range_m = rng.normal(slant_m, scale=0.3)
-        return {RSSI: rssi_dbm.astype(np.float32), RANGE: range_m.astype(np.float32)}
+        offset_m = rng.uniform(0, 100, (len(xy), 1))
+        azimuth_deg = np.degrees(bearing_rad(site.anchor_xy, xy[:, None]))
+        readings = {
+            RSSI: rssi_dbm,
+            RANGE: range_m,
+            ARRIVAL: rng.normal(slant_m + offset_m, scale=0.3),
+            AZIMUTH: rng.normal(azimuth_deg, scale=8.0),
+            PRESSURE: rng.normal(_GROUND_HPA - _HPA_PER_M * places.z_m, scale=0.03),
+        }
+        return {kind: values.astype(np.float32) for kind, values in readings.items()}
 
     nodes = np.indices((8, 6)).reshape(2, -1).T + 0.5
     sample_xy = np.tile(np.repeat(nodes, 6, axis=0), (storeys, 1))
     sample_level = np.repeat(np.arange(storeys), len(sample_xy) // storeys)
     survey = Survey(measure(sample_xy, sample_level), sample_xy, level=sample_level)
-    walk = measure(np.linspace([1, 1], [7, 5], _SCANS), np.arange(_SCANS) * storeys // _SCANS)
+    walk_xy = np.linspace([1, 1], [7, 5], _SCANS)
+    walk = measure(walk_xy, np.arange(_SCANS) * storeys // _SCANS)
+    dx, dy = rng.normal(np.diff(walk_xy, axis=0, prepend=np.nan), scale=0.02).T
+    walk[STEPS] = np.column_stack([np.hypot(dx, dy), np.degrees(np.arctan2(dy, dx))])
     return _Case(site, survey, Scans(walk, np.arange(float(_SCANS)), speed_mps=0.25))

@@ -1,5 +1,6 @@
 """What a localizer is."""
 
+from collections.abc import Collection
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -106,9 +107,7 @@ class Adapter:
 
 def is_thread_safe(localizer: Localizer) -> bool:
     """Whether several tags may be tracked at once. A user's localizer need not allow that."""
-    if isinstance(localizer, Adapter):
-        return is_thread_safe(localizer.inner)
-    return isinstance(localizer, Method)
+    return _is_built_in(localizer)
 
 
 def notes_of(localizer: Localizer) -> tuple[str, ...]:
@@ -144,6 +143,16 @@ def inputs_of(localizer: Localizer) -> Inputs:
     return tuple(dict.fromkeys([*built_in, *names]))
 
 
+def usable_inputs(localizer: Localizer, offered: Collection[str]) -> Inputs:
+    """Those of a localizer's inputs that are offered; none if it cannot work from them.
+
+    The built-in localizers need an anchor's readings. Steps or pressure alone place no tag.
+    """
+    inputs = tuple(name for name in inputs_of(localizer) if name in offered)
+    has_anchors = any(name not in KINDS or KINDS[name].per_anchor for name in inputs)
+    return inputs if has_anchors or not _is_built_in(localizer) else ()
+
+
 def checked_track(
     localizer: Localizer, scans: Scans, rng: np.random.Generator, levels: int = 1
 ) -> Track:
@@ -175,6 +184,12 @@ def checked_track(
     level = _checked_level(level if answers_level(localizer) else None, len(xy), levels)
     is_estimate = np.isfinite(xy).all(axis=1) & (level != UNKNOWN_LEVEL)
     return Track(np.where(is_estimate[:, None], xy, np.nan), radius_m, level)
+
+
+def _is_built_in(localizer: Localizer) -> bool:
+    if isinstance(localizer, Adapter):
+        return _is_built_in(localizer.inner)
+    return isinstance(localizer, Method)
 
 
 def _checked_level(answer: Ints | None, scans: int, levels: int) -> Ints:

@@ -1,9 +1,15 @@
-"""A Kalman filter of position fixes, for a tag whose acceleration is white noise."""
+"""Kalman filters of position fixes: with white-noise acceleration, and with dead reckoning."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...sim.base.arrays import Floats
 from ...sim.base.kernels import kernel
+
+Complexes = NDArray[np.complex128]
+
+_FIRST_GAIN_SD = 0.15  # a phone's heading is off by about 10°, and its stride by a tenth
+_GAIN_VARIANCE_PER_M = _FIRST_GAIN_SD**2 / 200  # as much again in a long walk through a building
 
 
 @kernel
@@ -57,3 +63,53 @@ def filter_constant_velocity(
         covariance *= 1 - position_gain
         last = s
     return xy, variance_m2
+
+
+@kernel
+def filter_steps(
+    fix: Complexes, fix_variance_m2: Floats, step: Complexes, step_variance_m2: Floats
+) -> tuple[Complexes, Floats]:
+    """Filters fixes, with dead reckoning between them. Positions and steps are x + iy, in metres.
+
+    The tag truly moves by a complex gain times its step. That gain is the second part of the state,
+    so a compass that is off, or a stride that is too long, is learnt from the fixes.
+
+    Args:
+        fix: (scans,); NaN where there is none.
+        fix_variance_m2: (scans,), along each axis.
+        step: (scans,): the displacement since the scan before, with no NaN.
+        step_variance_m2: (scans,): of the step's own error, along each axis.
+
+    Returns:
+        The positions (scans,) and their variance along each axis, both NaN before the first fix.
+    """
+    position = np.full(len(fix), complex(np.nan, np.nan))
+    variance_m2 = np.full(len(fix), np.nan)
+    gain = 1 + 0j
+    gain_variance = _FIRST_GAIN_SD**2
+    covariance = 0j  # of position and gain
+    for s in range(len(fix)):
+        if s == 0 or np.isnan(variance_m2[s - 1]):
+            if not np.isnan(fix[s].real):
+                position[s] = fix[s]
+                variance_m2[s] = fix_variance_m2[s]
+            continue
+
+        position[s] = position[s - 1] + gain * step[s]
+        variance_m2[s] = variance_m2[s - 1] + step_variance_m2[s]
+        variance_m2[s] += 2 * (step[s].conjugate() * covariance).real
+        variance_m2[s] += abs(step[s]) ** 2 * gain_variance
+        covariance += step[s] * gain_variance
+        gain_variance += _GAIN_VARIANCE_PER_M * abs(step[s])
+        if np.isnan(fix[s].real):
+            continue
+
+        innovation_m2 = variance_m2[s] + fix_variance_m2[s]
+        innovation = fix[s] - position[s]
+        position_weight = variance_m2[s] / innovation_m2
+        position[s] += position_weight * innovation
+        gain += covariance.conjugate() / innovation_m2 * innovation
+        gain_variance -= abs(covariance) ** 2 / innovation_m2
+        covariance *= 1 - position_weight
+        variance_m2[s] *= 1 - position_weight
+    return position, variance_m2

@@ -4,6 +4,8 @@ The noise of a fix is learnt by locating the survey's own samples, held out by w
 walks. It grows with the scan's distance from its neighbours. Part of a fix's error belongs to the
 place and comes again in the next fix, so the radius does not shrink by that part.
 
+Where a scan has a step, dead reckoning takes the place of the constant velocity.
+
 The filter runs on through a change of level, as stairs and lifts move nobody far sideways. The
 level is decided apart, in the same way as for the localizers that do not answer it.
 """
@@ -14,12 +16,12 @@ import numpy as np
 from pydantic import Field
 
 from ...sim.base.arrays import Floats
-from ...sim.recording.kinds import RSSI
+from ...sim.recording.kinds import RSSI, STEPS
 from ...sim.recording.places import Places
 from ...sim.recording.readings import Scans
 from ...sim.recording.site import Site
 from ...sim.recording.survey import Survey
-from ..filtering.kalman import filter_constant_velocity
+from ..filtering.kalman import Complexes, filter_constant_velocity, filter_steps
 from ..fitting.level_decision import LevelDecision
 from ..fitting.sorensen import NEIGHBOURS, HeldOut, Neighbours, SorensenIndex
 from ..protocol import Inputs, Method, Track
@@ -29,6 +31,8 @@ _GAUSSIAN_RADIUS95 = np.sqrt(-2 * np.log(0.05))  # in standard deviations along 
 _LEAST_SD_M = 0.01
 _FEWEST_HELD_OUT = 10  # fewer errors than this say less than the survey's spacing does
 _WIDENING_LIMITS = (1.0, 5.0)  # a close match may be chance, and a poor one still says something
+_STEP_VARIANCE_M2_PER_M = 0.1  # along each axis: dead reckoning strays 1.4 m in 10 m
+_UNFELT_VARIANCE_M2_PER_S = 0.01  # a tag may be moved without a step
 _USUAL_LASTING_SHARE = 0.7  # for a survey with one sample at each node, which cannot tell
 
 
@@ -76,8 +80,30 @@ def _widening(neighbours: Neighbours, usual_distance: float) -> Floats:
     return np.clip(neighbours.nearest_distance / usual_distance, *_WIDENING_LIMITS)
 
 
+def _steps(scans: Scans) -> Complexes:
+    """(scans,): each one's displacement as x + iy. One of no length need have no heading."""
+    walked_m, heading_deg = scans[STEPS].T.astype(float)
+    return np.where(walked_m == 0, 0, walked_m * np.exp(1j * np.radians(heading_deg)))
+
+
+def _follow_steps(
+    scans: Scans, step: Complexes, fix_xy: Floats, fix_variance_m2: Floats
+) -> tuple[Floats, Floats]:
+    """Positions (scans, 2) and their variances. Without a step, the tag may have gone any way."""
+    elapsed_s = np.diff(scans.t_s, prepend=scans.t_s[:1])
+    stepped_m2 = _STEP_VARIANCE_M2_PER_M * np.abs(step) + _UNFELT_VARIANCE_M2_PER_S * elapsed_s
+    unknown_m2 = (max(scans.speed_mps, _LEAST_SPEED_MPS) * elapsed_s) ** 2
+    position, variance_m2 = filter_steps(
+        fix_xy[:, 0] + 1j * fix_xy[:, 1],
+        fix_variance_m2,
+        np.nan_to_num(step),
+        np.where(np.isnan(step), unknown_m2, stepped_m2),
+    )
+    return np.column_stack([position.real, position.imag]), variance_m2
+
+
 class KnnKalman(Method):
-    """The yardstick for tracks: Sørensen kNN, and then a constant-velocity Kalman filter."""
+    """The yardstick for tracks: Sørensen kNN, and then a Kalman filter that takes steps."""
 
     k: Annotated[int, Field(ge=1, le=1000)] = NEIGHBOURS
     """How many samples make a fix."""
@@ -95,8 +121,8 @@ class KnnKalman(Method):
 
     @property
     def inputs(self) -> Inputs:
-        """RSSI alone."""
-        return ("rssi",)
+        """RSSI, and steps where the tag has them."""
+        return ("rssi", "steps")
 
     def fit(self, site: Site, survey: Survey, rng: np.random.Generator) -> None:
         """Indexes the survey, and learns the noise of a fix from it."""
@@ -104,10 +130,10 @@ class KnnKalman(Method):
         self._samples = survey.places
         self._bounds = np.array([survey.xy.min(axis=0), survey.xy.max(axis=0)])
         self._noise = FixNoise.learn(survey, self._index.held_out(survey, rng))
-        self._decision = LevelDecision(survey, self.inputs, rng)
+        self._decision = LevelDecision(survey, (RSSI.name,), rng)
 
     def track(self, scans: Scans, rng: np.random.Generator) -> Track:
-        """Filters the fixes. A scan that gives none has no estimate."""
+        """Filters the fixes. A scan with neither a fix nor a step has no estimate."""
         noise = self._noise
         neighbours = self._index.nearest(scans)
         fix_xy, _ = neighbours.locate(self._samples)
@@ -120,7 +146,15 @@ class KnnKalman(Method):
             speed_mps**2 / 2,
             self.turn_s,
         )
-        lasting_m2 = noise.lasting_share * fix_variance_m2
+        step = _steps(scans)
+        has_step = ~np.isnan(step)
+        if has_step.any():
+            stepped_xy, stepped_variance_m2 = _follow_steps(scans, step, fix_xy, fix_variance_m2)
+            xy[has_step] = stepped_xy[has_step]
+            filtered_variance_m2[has_step] = stepped_variance_m2[has_step]
+        lasting_m2 = noise.lasting_share * np.where(
+            neighbours.found, fix_variance_m2, noise.sd_m**2
+        )
         variance_m2 = lasting_m2 + (1 - noise.lasting_share) * filtered_variance_m2
         radius_m = noise.radius95_per_sd * np.sqrt(variance_m2)
         # The filter overshoots where a tag turns at the end of a corridor.

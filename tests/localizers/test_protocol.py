@@ -182,7 +182,7 @@ def test_a_localizer_of_a_made_up_kind_is_checked_on_a_recording_that_holds_it(l
     check_localizer(Moth, lit)
     with pytest.raises(AssertionError, match="not causal"):
         check_localizer(HastyMoth, lit)
-    with pytest.raises(InputError, match=r'reads "pressure".*Pass a recording'):
+    with pytest.raises(InputError, match=r'reads "light".*Pass a recording'):
         check_localizer(Moth)
     with pytest.raises(InputError, match="holds none of"):
         check_localizer(Moth, simulate(rooms()))
