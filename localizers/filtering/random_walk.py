@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...sim.base.arrays import Floats, Ints
+from ...sim.base.arrays import Bools, Floats, Ints
 from ...sim.base.kernels import inner_kernel, kernel
 from ...sim.site.grid import cell_at
 from .particle_filter import Schedule, add_to_cusum, run_filter, step_kernel
@@ -48,7 +48,8 @@ class _Model(NamedTuple):
     observed: Floats
     readings: Ints
     step_m: Floats
-    all_cells: Ints
+    start_region: Region
+    start_cells: Ints
     sampled_cells: Ints
     particle_scores: Floats
     cell_scores: Floats
@@ -61,6 +62,7 @@ def filter_random_walk(
     step_m: Floats,
     count: int,
     rng: np.random.Generator,
+    starts: Bools | None = None,
 ) -> Posterior:
     """Tracks one tag. The radius is the cloud's own.
 
@@ -72,24 +74,32 @@ def filter_random_walk(
         step_m: (scans,): the standard deviation, along each axis, of the step before each scan.
         count: How many particles there are.
         rng: The source of all randomness.
+        starts: (scans,): for many short tracks end to end, the first scan of each. These must
+            hold a reading. Clouds are then drawn from a sample of the cells, which is quicker.
     """
     observed = np.ascontiguousarray(observed, np.float32)
     readings = np.count_nonzero(~np.isnan(observed), axis=1)
     all_cells = np.arange(len(region.centres), dtype=np.uint32)
+    sampled_cells = all_cells[:: len(all_cells) // _SAMPLED_CELLS + 1].copy()
+    start_cells = all_cells if starts is None else sampled_cells
+    start_region = (
+        region if starts is None else region._replace(centres=region.centres[start_cells])
+    )
     model = _Model(
         region,
         likelihood,
         observed,
         readings,
         step_m,
-        all_cells,
-        sampled_cells=all_cells[:: len(all_cells) // _SAMPLED_CELLS + 1].copy(),
+        start_region,
+        start_cells,
+        sampled_cells,
         particle_scores=np.empty(count, np.float32),
-        cell_scores=np.empty(len(all_cells), np.float32),
+        cell_scores=np.empty(len(start_cells), np.float32),
     )
     schedule = Schedule(
         heard=readings > 0,
-        stale=np.zeros(len(observed), bool),
+        stale=np.zeros(len(observed), bool) if starts is None else starts,
         resample_below=_RESAMPLE_BELOW_SHARE * count,
         lag=0,
     )
@@ -121,8 +131,10 @@ def _run(
 
 @step_kernel
 def _initialise(model: _Model, particles: Particles, t: int, rng: np.random.Generator) -> None:
-    _score(model, model.observed[t], model.all_cells, model.cell_scores)
-    draw_positions(model.region, model.cell_scores, particles, t, rng)
+    _score(model, model.observed[t], model.start_cells, model.cell_scores)
+    draw_positions(model.start_region, model.cell_scores, particles, t, rng)
+    for p in range(len(particles.cell)):
+        particles.cell[p] = model.start_cells[particles.cell[p]]
 
 
 @inner_kernel

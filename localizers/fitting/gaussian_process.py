@@ -177,7 +177,9 @@ def _columns_by_nodes_heard(values: Floats) -> Iterator[tuple[Ints, Ints]]:
     for j in range(values.shape[1]):
         by_pattern[np.isnan(values[:, j]).tobytes()].append(j)
     for columns in by_pattern.values():
-        yield np.flatnonzero(~np.isnan(values[:, columns[0]])), np.array(columns)
+        heard = np.flatnonzero(~np.isnan(values[:, columns[0]]))
+        if len(heard):
+            yield heard, np.array(columns)
 
 
 def _columns_by_correlation(

@@ -12,8 +12,8 @@ from ...sim.base.arrays import Floats, Ints
 
 _COVERAGE = 0.95
 _FEWEST_TRIALS = 5  # fewer say less than the localizer's own model does
-_LEAST_FACTOR = 0.5  # a survey agrees with itself better than with a tag
-_LEAST_RADIUS_M = 1e-3
+# None is over 1, since a longer track than any trial would shrink that part further still.
+_FACTORS = np.linspace(1, 0.5, 11)
 
 
 class RadiusScale(NamedTuple):
@@ -41,14 +41,16 @@ class RadiusScale(NamedTuple):
         if trials < _FEWEST_TRIALS:
             return cls()
         error_m = error_m[is_estimate]
-        radius_m = np.maximum(radius_m[is_estimate], _LEAST_RADIUS_M)
+        radius_m = radius_m[is_estimate]
         # As in conformal prediction: a new tag is one more trial, and may be the worst.
         share = min(_COVERAGE * (trials + 1) / trials, 1.0)
-        factor = float(np.quantile(error_m / radius_m, share))
-        if factor <= 1:
-            return cls(max(factor, _LEAST_FACTOR))
-        lacking_m2 = np.quantile(error_m**2 - radius_m**2, share)
-        return cls(lasting_m=float(np.sqrt(max(lacking_m2, 0))))
+        own_m = _FACTORS[:, None] * radius_m
+        lacking_m2 = np.quantile(error_m**2 - own_m**2, share, axis=1)
+        lasting_m = np.sqrt(np.maximum(lacking_m2, 0))
+        # Each of these pairs holds enough errors. The pinball loss finds the one that fits best.
+        excess_m = error_m - np.hypot(own_m, lasting_m[:, None])
+        best = np.maximum(share * excess_m, (share - 1) * excess_m).mean(axis=1).argmin()
+        return cls(float(_FACTORS[best]), float(lasting_m[best]))
 
     def apply(self, radius_m: Floats) -> Floats:
         """The radius to state, from the localizer's own."""

@@ -14,7 +14,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from ...sim.base.arrays import Bools, Floats
+from ...sim.base.arrays import Bools, Floats, Ints
 from ...sim.base.settings import Decibels
 from ...sim.recording.places import Places
 from ...sim.recording.readings import Scans
@@ -59,6 +59,7 @@ class KelmPF(ParticleLocalizer):
     _kelm: Kelm
     _centre: Floats
     _whiten: Floats
+    _residuals_m: Floats
 
     def tabulate(
         self, site: Site, survey: Survey, cells: Places, rng: np.random.Generator
@@ -67,10 +68,12 @@ class KelmPF(ParticleLocalizer):
         self._columns = Columns(survey, self.inputs)
         self._centre = survey.node_xy.mean(axis=0)
         is_good = self._is_good(self._columns.read(survey))
-        if is_good.any():
-            survey = survey.take(is_good)
+        rows = np.flatnonzero(is_good) if is_good.any() else np.arange(len(survey))
+        self._residuals_m = np.full((len(survey), 2), np.nan)
+        survey = survey.take(rows)
         width_db = self.kernel_width_db or self._choose_width(survey, rng)
         self._kelm, residuals_m = self._train(survey, width_db, self.landmarks, rng)
+        self._residuals_m[rows] = residuals_m
         covariance_m2 = residuals_m.T @ residuals_m / len(residuals_m)
         covariance_m2 += _LEAST_VARIANCE_M2 * np.eye(2)
         # Whitened, the Gaussian in position is two independent ones, as the filter wants.
@@ -86,6 +89,10 @@ class KelmPF(ParticleLocalizer):
             source_scan = np.maximum.accumulate(source_scan)
         return np.where(source_scan[:, None] >= 0, xy[source_scan], np.nan) @ self._whiten
 
+    def held_out_residuals(self, site: Site, survey: Survey, train: Bools, rows: Ints) -> Floats:
+        """Whitened. They come from the machine's own folds, which have been paid for."""
+        return -self._residuals_m[rows] @ self._whiten
+
     def _is_good(self, rssi_dbm: Floats) -> Bools:
         needed = min(self.min_anchors, len(self._columns)) if self.reception_factor else 1
         return (~np.isnan(rssi_dbm)).sum(axis=1) >= needed
@@ -94,7 +101,11 @@ class KelmPF(ParticleLocalizer):
         return np.nan_to_num(rssi_dbm, nan=self.unheard_dbm)
 
     def _choose_width(self, survey: Survey, rng: np.random.Generator) -> float:
-        """The widest, and so smoothest, kernel within one standard error of the best."""
+        """The widest, and so smoothest, kernel within one standard error of the best.
+
+        It is judged by each node's mean error. The filter averages the scatter away, but not the
+        pull towards the survey's middle that a wide kernel has.
+        """
         sample = survey.take(rng.permutation(len(survey))[:_SEARCH_ROWS])
         rows = self._fill_unheard(self._columns.read(sample))
         spread_db = max(np.sqrt(rows.var(axis=0).sum()), _LEAST_SPREAD_DB)
@@ -104,7 +115,7 @@ class KelmPF(ParticleLocalizer):
         def node_errors_m2(width_db: float) -> Floats:
             paired_rng = np.random.default_rng(seed)
             _, residuals_m = self._train(sample, width_db, _SEARCH_LANDMARKS, paired_rng)
-            return np.bincount(sample.node, (residuals_m**2).sum(axis=1)) / sample.samples
+            return (sample.by_node(residuals_m).mean ** 2).sum(axis=1)
 
         errors_m2 = np.array([node_errors_m2(width_db) for width_db in widths_db])
         excess_m2 = errors_m2 - errors_m2[errors_m2.mean(axis=1).argmin()]

@@ -10,30 +10,36 @@ Observation Model and Particle Filter", ISPRS International Journal of Geo-Infor
 
 import numpy as np
 
-from ...sim.base.arrays import Floats
+from ...sim.base.arrays import Bools, Floats, Ints
 from ...sim.recording.places import Places
 from ...sim.recording.readings import Scans
 from ...sim.recording.site import Site
 from ...sim.recording.survey import Survey
 from ..filtering.random_walk import Likelihood
 from ..fitting.columns import Columns
-from ..fitting.trend import fit_trend
+from ..fitting.trend import Trend, fit_trend, fit_trend_at
 from .particle_localizer import ParticleLocalizer
 
 
 class PF(ParticleLocalizer):
     """Particle filter on a fitted log-distance model."""
 
-    _columns: Columns
+    _trend: Trend
 
     def tabulate(
         self, site: Site, survey: Survey, cells: Places, rng: np.random.Generator
     ) -> Likelihood:
         """Each anchor's RSSI scatters about its law as much as it did in the survey."""
-        self._columns = Columns(survey, self.inputs)
-        trend = fit_trend(site, survey, self._columns)
-        return Likelihood.gaussian(trend.predict(cells), trend.variance)
+        self._trend = fit_trend(site, survey, Columns(survey, self.inputs))
+        return Likelihood.gaussian(self._trend.predict(cells), self._trend.variance)
 
     def observe(self, scans: Scans) -> Floats:
         """The RSSI of each anchor that the survey heard, in dBm."""
-        return self._columns.read(scans)
+        return self._trend.columns.read(scans)
+
+    def held_out_residuals(self, site: Site, survey: Survey, train: Bools, rows: Ints) -> Floats:
+        """In dB, about a law that is fitted without them. The anchors stay where they are."""
+        nodes = np.bincount(survey.node, train) > 0
+        trend = fit_trend_at(self._trend.anchors, site, survey, self._trend.columns, nodes)
+        tested = survey.take(rows)
+        return trend.columns.read(tested) - trend.predict(tested.places)

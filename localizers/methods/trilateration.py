@@ -1,8 +1,8 @@
 """Trilateration: the position whose distances and bearings from the anchors best fit each scan.
 
 Ranges are corrected by an offset and a scale, and RSSI becomes a distance by the log-distance law;
-both are fitted to the survey, which also shows how far each reading can be trusted. Arrivals
-lose each anchor's delay, and azimuths its bias. With a fixed `range_weight` the cost is Eq. 8 of the
+both are fitted to the survey, which also shows how far each reading can be trusted. Arrivals lose
+each anchor's delay, and azimuths its bias. With a fixed `range_weight` the cost is Eq. 8 of the
 paper below, whose FPL uses it too.
 
 H. Chen, J. Yang, Z. Hao, M. Ga, X. Han, X. Zhang and Z. Chen, "Research on indoor positioning

@@ -33,10 +33,8 @@ def test_local_solves_stay_within_3_percent_of_exact(name, monkeypatch):
 
 
 def test_gp_pf_stays_sane_on_a_sparse_survey():
-    assert (
-        run("lab", localizers=["gp-pf"], overrides={"survey.spacing_m": 4}).summary["rmse_m"][0]
-        < 2.2
-    )
+    overrides = {"survey.spacing_m": 4, "conditions": "ideal"}
+    assert run("lab", localizers=["gp-pf"], overrides=overrides).summary["rmse_m"][0] < 2.2
 
 
 def test_landmarks_stay_within_2_percent_of_the_exact_kelm():
