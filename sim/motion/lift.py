@@ -1,14 +1,15 @@
 """A lift: one car, which tags compete for."""
 
 from collections import defaultdict, deque
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from simpy import Environment, Event, Resource
 
-from ..site.level_spec import LiftSpec
+from ..base.errors import InputError
+from ..site.level_spec import LiftSpec, StairsSpec
 from ..site.levels import Connector, Levels
 
 Travel = Generator[Event, Any, Any]
@@ -112,3 +113,22 @@ class Lift:
         for ride in riders:
             ride.flights.append(Flight(start_s, self.env.now, self._level, level))
         self._level = level
+
+
+def build_lifts(
+    env: Environment, specs: Sequence[StairsSpec | LiftSpec], levels: Levels
+) -> dict[int, Lift]:
+    """The lifts among the site's connectors, whose `specs` these are, by their index there."""
+    return {
+        index: Lift(env, spec, levels.connectors[index], levels)
+        for index, spec in enumerate(specs)
+        if isinstance(spec, LiftSpec)
+    }
+
+
+def run_travels(env: Environment) -> None:
+    """Runs every process to its end, and raises the very InputError that one of them raised."""
+    try:
+        env.run()
+    except InputError as copy:  # SimPy raises a copy, which lacks the key
+        raise copy.__cause__ or copy from None

@@ -36,7 +36,8 @@ class Motion:
         tag_keys: Those of a tag's keys `at`, `points`, `pause_s` and `level_stay_s` that its
             constructor takes.
         stands_still: Whether the tag never moves, so that localizers are told a speed of 0.
-        is_held: Whether a person holds the tag, if it moves. Their body then shadows it.
+        is_held: Whether a person holds the tag, if it moves. It then has their gait, and their
+            body shadows it.
     """
 
     tag_keys: ClassVar[tuple[str, ...]] = ()
@@ -79,7 +80,7 @@ def visit_stops(walker: Walker, stops: Iterable[Any]) -> Travel:
     walker.planner.check_free(walker.xy)
     walker.wait_until(first.pause_s)
     while not walker.is_done and (stop := next(remaining, None)):
-        yield from walker.travel_to(*_split_level(stop.xy, walker))
+        yield from walker.travel_to(*_split_level(stop.xy, walker), halts=stop.pause_s > 0)
         walker.pause(stop.pause_s)
 
 

@@ -10,13 +10,14 @@ import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
 from ..recording.places import FIRST_LEVEL, Places
-
-_LEAST_LEG_M = 1e-6  # the direction of a shorter one is only rounding
+from .clearance import LEAST_LEG_M, as_points, as_xy
 
 ALWAYS = (-inf,)
 """The `Trajectory.handovers_s` of a tag that a person holds throughout."""
 NEVER = ()
 """Those of one that nobody holds."""
+WHOLE_RUN = (0.0, inf)
+"""The `Trajectory.span_s` of a tag that is there throughout."""
 
 
 class Profile(NamedTuple):
@@ -24,7 +25,8 @@ class Profile(NamedTuple):
 
     Attributes:
         t_s: Never falling.
-        z_m: Of the ground under the tag, above the site's datum. It changes steadily.
+        z_m: The tag's height above the site's datum, less its `height_m`: mostly that of the
+            ground under it. It changes steadily.
         level: The index of the tag's level from then on.
         elevation_m: Of that level's floor.
     """
@@ -45,9 +47,10 @@ class Trajectory:
         height_m: Of the tag, above the ground under it.
         level: The index of the level on which it starts.
         elevation_m: Of that level's floor.
-        profile: Its changes of level, if it makes any.
+        profile: Its changes of level or height, if it makes any.
         handovers_s: Rising times at which, by turns, a person picks it up and puts it down.
         reverses: (corners - 1,), on which legs it goes backwards; None if it never does.
+        span_s: The times between which the tag is there to scan.
     """
 
     t_s: Floats
@@ -58,6 +61,7 @@ class Trajectory:
     profile: Profile | None = None
     handovers_s: Sequence[float] = ALWAYS
     reverses: Bools | None = None
+    span_s: tuple[float, float] = WHOLE_RUN
 
     @property
     def levels(self) -> set[int]:
@@ -69,8 +73,7 @@ class Trajectory:
         if len(self.xy) == 1:
             return self.xy.repeat(len(t_s), axis=0)
         # As complex numbers, x and y share one search of the times.
-        points = np.interp(t_s, self.t_s, self.xy.view(complex)[:, 0])
-        return points.view(float).reshape(-1, 2)
+        return as_xy(np.interp(t_s, self.t_s, as_points(self.xy)))
 
     def places_at(self, t_s: Floats) -> Places:
         """Where the tag is at each of n times.
@@ -105,7 +108,7 @@ class Trajectory:
     def _legs(self) -> tuple[Floats, Floats]:
         """The start and the heading of each leg on which the tag moves."""
         dx, dy = np.diff(self.xy, axis=0).T
-        moves = np.hypot(dx, dy) > _LEAST_LEG_M
+        moves = np.hypot(dx, dy) > LEAST_LEG_M
         heading_deg = np.degrees(np.arctan2(dy, dx))
         if self.reverses is not None:
             heading_deg[self.reverses] += 180

@@ -12,8 +12,10 @@ from ..base.errors import InputError, check_limit
 from ..base.settings import Point
 from ..site.floor import Floor
 from ..site.walkways import Walkways
+from .clearance import as_points, as_xy
 from .climbs import profile_of
 from .lift import Flight, Lift, Travel
+from .locomotion import Course, Locomotion, Passage
 from .planner import PathPlanner
 from .trajectory import ALWAYS, Trajectory
 from .trips import Means, Spot, Stage, Trip, TripPlanner
@@ -41,6 +43,7 @@ class Walker:
         speed_mps: Its walking speed, which a motion may change from one way to the next.
         height_m: Of the tag, above the floor.
         duration_s: The length of the run.
+        locomotion: Its gait or its drive. Without one, it goes straight at exactly `speed_mps`.
         handovers_s: When, by turns, a person picks the tag up and puts it down.
         now_s: The time that it has reached.
     """
@@ -53,11 +56,14 @@ class Walker:
     speed_mps: float
     height_m: float
     duration_s: float
+    locomotion: Locomotion | None = None
     handovers_s: Sequence[float] = ALWAYS
     now_s: float = 0.0
     _times_s: list[Floats] = field(default_factory=list)
     _corners: list[Floats] = field(default_factory=list)
     _flights: list[tuple[Point, Flight]] = field(default_factory=list)
+    _reverse_starts_s: list[Floats] = field(default_factory=list)
+    _last_course: Course | None = None
     _last_stop_s: float = -inf
 
     @property
@@ -109,17 +115,20 @@ class Walker:
             way = self.planner.way(self.xy, goal, self.now_s)
             if way is None:
                 self._wait_for_doors(_spot(goal, self.level), takes=())
-            elif self.follow(way):
+            elif self.walk_along(way):
                 return
 
-    def travel_to(self, xy: ArrayLike, level: int) -> Travel:
-        """As `walk_to`, to the level with this index. Call it with `yield from`."""
+    def travel_to(self, xy: ArrayLike, level: int, halts: bool = True) -> Travel:
+        """As `walk_to`, to the level with this index. Call it with `yield from`.
+
+        Unless it `halts` there, a person does not slow down for the goal.
+        """
         goal = _read_position(xy)
         self.trips.on_level[level].check_free(goal)
         while not self.is_done:
             way = self.planner.way(self.xy, goal, self.now_s) if level == self.level else None
             if way is not None:
-                if self.follow(way):
+                if self.walk_along(way, halts):
                     return
             elif trip := self.find_trip(goal, level):
                 yield from self.take(trip)
@@ -136,12 +145,39 @@ class Walker:
         for stage in trip.stages:
             landing = np.array(self.trips.levels.connectors[stage.connector].xy)
             way = self.planner.way(self.xy, landing, self.now_s)
-            if way is None or not self.follow(way) or self.is_done:
+            if way is None or not self.walk_along(way) or self.is_done:
                 return
             yield from self._change_level(stage)
 
+    def walk_along(self, way: Floats, halts: bool = True) -> bool:
+        """As `follow`, but with its gait or its drive, if it has one."""
+        if self.locomotion is None:
+            return self.follow(way)
+        change_s = self.planner.next_change_s(self.now_s)
+        passage = Passage(
+            way=np.ascontiguousarray(way, float),
+            fence=self.walkways.fence,
+            speed_mps=self.speed_mps,
+            start_s=self.now_s,
+            until_s=min(change_s, self.duration_s),
+            halts=halts,
+            before=self._last_course,
+        )
+        course = self.locomotion.course(passage)
+        arrives = course.t_s[-1] <= change_s
+        if not arrives:
+            course = _cut_short(course, change_s)
+        self._extend(course.t_s, course.xy)
+        if len(course.t_s) > 1:
+            self._last_course = course
+        if course.reverses is not None:
+            self._reverse_starts_s.append(course.t_s[:-1][course.reverses])
+        return arrives
+
     def follow(self, way: Floats) -> bool:
-        """Walks straight from corner to corner, and halts if a door opens or closes meanwhile.
+        """Goes straight from corner to corner at exactly `speed_mps`, whatever its gait.
+
+        It halts if a door opens or closes meanwhile.
 
         Args:
             way: (corners, 2), beginning where the walker is, as `walkways` gives one.
@@ -150,7 +186,7 @@ class Walker:
             Whether it reached the end.
         """
         way = np.ascontiguousarray(way, float)
-        points = way.view(complex)[:, 0]
+        points = as_points(way)
         walked_m = np.zeros(len(way))
         walked_m[1:] = abs(points[1:] - points[:-1]).cumsum()
         t_s = self.now_s + walked_m / self.speed_mps
@@ -158,9 +194,8 @@ class Walker:
         if t_s[-1] <= halt_s:
             self._extend(t_s, way)
             return True
-        passed = t_s < halt_s
-        halt = Trajectory(t_s, way, self.height_m).xy_at(np.array([halt_s]))
-        self._extend(np.append(t_s[passed], halt_s), np.vstack([way[passed], halt]))
+        course = _cut_short(Course(t_s, way), halt_s)
+        self._extend(course.t_s, course.xy)
         return False
 
     def pause(self, duration_s: float) -> None:
@@ -183,8 +218,19 @@ class Walker:
         level = int(profile.level[0]) if profile else self.level
         t_s = np.concatenate(self._times_s)
         xy = np.concatenate(self._corners)
-        elevation_m = levels[level].elevation_m
-        return Trajectory(t_s, xy, self.height_m, level, elevation_m, profile, self.handovers_s)
+        reverses = None
+        if self._reverse_starts_s:
+            reverses = np.isin(t_s[:-1], np.concatenate(self._reverse_starts_s))
+        return Trajectory(
+            t_s=t_s,
+            xy=xy,
+            height_m=self.height_m,
+            level=level,
+            elevation_m=levels[level].elevation_m,
+            profile=profile,
+            handovers_s=self.handovers_s,
+            reverses=reverses,
+        )
 
     def _change_level(self, stage: Stage) -> Travel:
         levels = self.trips.levels
@@ -196,7 +242,8 @@ class Walker:
             end_s = ride.left_s
         else:
             rise_m = abs(levels[stage.level].elevation_m - levels[self.level].elevation_m)
-            end_s = self.now_s + rise_m / self.trips.specs[stage.connector].speed_mps
+            pace = self.locomotion.pace if self.locomotion else 1.0
+            end_s = self.now_s + rise_m / (pace * self.trips.specs[stage.connector].speed_mps)
             flights = [Flight(self.now_s, end_s, self.level, stage.level)]
         self._flights += [(levels.connectors[stage.connector].xy, flight) for flight in flights]
         self.level = stage.level
@@ -225,6 +272,15 @@ class Walker:
         self.now_s = float(t_s[-1])
         stops = len(self._times_s) / 2  # each is a way and a pause
         check_limit(stops, MAX_STOPS, "stops by one tag", "Shorten duration_s.", ("tags",))
+
+
+def _cut_short(course: Course, end_s: float) -> Course:
+    """The part of a course up to a time within it."""
+    passed = int(np.searchsorted(course.t_s, end_s))
+    end = as_xy(np.interp([end_s], course.t_s, as_points(course.xy)))
+    reverses = None if course.reverses is None else course.reverses[:passed]
+    t_s = np.append(course.t_s[:passed], end_s)
+    return Course(t_s, np.vstack([course.xy[:passed], end]), reverses)
 
 
 def _spot(xy: Floats, level: int) -> Spot:

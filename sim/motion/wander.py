@@ -62,7 +62,7 @@ class Wander(Settings, Motion):
 
     def _roam(self, walker: Walker, until_s: float, rng: np.random.Generator) -> None:
         for way in walker.walkways.roam(walker.xy, rng):
-            walker.follow(way)
+            walker.walk_along(way)
             walker.pause(rng.exponential(self.pause_s))
             if walker.now_s >= until_s:
                 return

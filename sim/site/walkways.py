@@ -6,6 +6,7 @@ their sides, which is then pulled straight wherever one of its corners is in sig
 
 import heapq
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..base.arrays import Floats, Ints
 from ..base.errors import InputError
 from ..base.kernels import kernel
 from .crossings import Barriers, SegmentIndex, crossed, scratch_for
-from .floor import Floor
+from .floor import Floor, barriers_of, ends_of
 from .spaces import WALKER_CLEARANCE_M
 
 _DOOR_CLEARANCE = 0.3  # of the narrowest door's width, at most, so that every door can be passed
@@ -54,9 +55,11 @@ class Walkways:
         area = floor.walkable(min([WALKER_CLEARANCE_M, *door_clearances_m]), closed_doors)
         if area.is_empty:
             raise InputError("there is no room to walk. Is the plan in metres?", ("floor",))
+        self._outline = floor.outline
+        self._faces = floor.faces(closed_doors)
         self._walls = floor.barriers(closed_doors)
-        edge = _boundary_ends(area.buffer(_SIGHT_SLACK_M, join_style="mitre"))
-        self._edge = Barriers(edge).index._replace(opaque=len(edge))
+        self._edge_ends = _boundary_ends(area.buffer(_SIGHT_SLACK_M, join_style="mitre"))
+        self._edge = _opaque_index(self._edge_ends)
 
         triangles = _triangulate(area)
         self._tree = shapely.STRtree(triangles)
@@ -73,6 +76,16 @@ class Walkways:
         space, triangle = centroids.query(shapely.get_parts(area), "intersects")
         self._space = np.zeros(len(triangles), int)
         self._space[triangle] = space
+
+    @cached_property
+    def fence(self) -> SegmentIndex:
+        """What a tag that strays from its way must not cross.
+
+        That is the edge of the walkable area and, for a tag that starts beyond it, the walls and
+        the outline too.
+        """
+        beyond = [ends_of(self._faces), _boundary_ends(self._outline)]
+        return _opaque_index(np.concatenate([self._edge_ends, *beyond]))
 
     def random_point(self, rng: np.random.Generator) -> Floats:
         """(2,) A point drawn uniformly from the walkable area."""
@@ -111,6 +124,27 @@ class Walkways:
         """Whether no wall, closed door or obstacle stands between two points."""
         return not self._walls.count(start, goal)[0]
 
+    def access_to(self, xy: Floats) -> Floats | None:
+        """(2,) Where one stands to reach a position, which may lie within an obstacle.
+
+        Nobody reaches through a wall, so there may be no such place. Of several spaces that
+        border on the obstacle, the largest is chosen, since the gap behind a rack leads nowhere.
+        """
+        point = shapely.Point(xy)
+        _, depth_m = self._tree.query_nearest(point, return_distance=True)
+        if not depth_m[0]:
+            return xy
+        near, targets, lengths_m = self._steps_to_mesh(point, depth_m[0] + _LONGEST_ENTRY_M)
+        is_open = self._walls_alone.count(xy, targets) == 0
+        if not is_open.any():
+            return None
+        space_m2 = np.bincount(self._space, self._areas_m2)[self._space[near]]
+        return targets[np.lexsort((lengths_m, -space_m2, ~is_open))[0]]
+
+    @cached_property
+    def _walls_alone(self) -> Barriers:
+        return barriers_of([face for face in self._faces if face.obstacle < 0])
+
     def _random_points(
         self, rng: np.random.Generator, count: int, areas_m2: Floats
     ) -> list[_MeshPoint]:
@@ -141,14 +175,23 @@ class Walkways:
         holding = self._tree.query(point, "intersects")
         if len(holding):
             return _MeshPoint(holding[0], xy)
-        near = self._tree.query(point, "dwithin", distance=_LONGEST_ENTRY_M)
-        steps = shapely.shortest_line(self._tree.geometries[near], point)
-        targets = shapely.get_coordinates(steps)[::2]
-        lengths_m = np.where(self._walls.count(xy, targets), np.inf, shapely.length(steps))
+        near, targets, lengths_m = self._steps_to_mesh(point, _LONGEST_ENTRY_M)
+        lengths_m = np.where(self._walls.count(xy, targets), np.inf, lengths_m)
         if not np.isfinite(lengths_m).any():
             return None
         shortest = lengths_m.argmin()
         return _MeshPoint(near[shortest], targets[shortest])
+
+    def _steps_to_mesh(self, point: shapely.Point, reach_m: float) -> tuple[Ints, Floats, Floats]:
+        """The triangles within reach, the nearest point of each, and how far away that is."""
+        near = self._tree.query(point, "dwithin", distance=reach_m)
+        steps = shapely.shortest_line(self._tree.geometries[near], point)
+        return near, shapely.get_coordinates(steps)[::2], np.asarray(shapely.length(steps))
+
+
+def _opaque_index(ends: Floats) -> SegmentIndex:
+    """For asking only whether a line crosses any of these segments."""
+    return Barriers(ends).index._replace(opaque=len(ends))
 
 
 def _boundary_ends(area: BaseGeometry) -> Floats:

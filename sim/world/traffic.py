@@ -6,15 +6,16 @@ from simpy import Environment
 
 from ..base.errors import InputError
 from ..base.progress import with_progress
-from ..base.randomness import stream
-from ..motion.lift import Lift, Travel
+from ..base.randomness import digest, stream
+from ..motion.gait import Gait, GaitSpec
+from ..motion.lift import Travel, build_lifts, run_travels
 from ..motion.motion import Motion
 from ..motion.trajectory import ALWAYS, NEVER, Trajectory
 from ..motion.trips import TripPlanner
 from ..motion.walker import Walker
 from ..motion.waypoints import level_name
 from ..recording.places import FIRST_LEVEL
-from ..site.level_spec import LiftSpec, level_index
+from ..site.level_spec import level_index
 from .tags import TagSpec
 
 
@@ -26,26 +27,28 @@ class Traffic:
         trips: Finds their ways.
         seed: The scenario's.
         duration_s: The length of the run.
+        gait: How people walk.
 
     Attributes:
         lifts: By their index among the site's connectors, in the order of the scenario's.
     """
 
     def __init__(
-        self, specs: Sequence[TagSpec], trips: TripPlanner, seed: int, duration_s: float
+        self,
+        specs: Sequence[TagSpec],
+        trips: TripPlanner,
+        seed: int,
+        duration_s: float,
+        gait: GaitSpec,
     ) -> None:
         self._specs = specs
         self._trips = trips
         self._seed = seed
         self._duration_s = duration_s
+        self._gait = None if gait.is_steady else gait
         self._env = Environment()
         self._trajectories: dict[str, Trajectory] = {}
-        levels = trips.levels
-        self.lifts = {
-            index: Lift(self._env, spec, levels.connectors[index], levels)
-            for index, spec in enumerate(trips.specs)
-            if isinstance(spec, LiftSpec)
-        }
+        self.lifts = build_lifts(self._env, trips.specs, trips.levels)
 
     def check(self) -> None:
         """Raises InputError unless each motion fits the site. This runs the user's code."""
@@ -87,10 +90,7 @@ class Traffic:
                 self._env.process(travel)
             else:
                 next(travel, None)  # with nothing to wait for, it runs to its end
-        try:
-            self._env.run()
-        except InputError as copy:  # SimPy raises a copy, which lacks the key
-            raise copy.__cause__ or copy from None
+        run_travels(self._env)
         return self._trajectories
 
     def _travel(self, spec: TagSpec, name: str, motion: Motion | None) -> Travel:
@@ -121,6 +121,10 @@ class Traffic:
         if level is None:
             every_level = range(len(self._trips.levels))
             level = self._trips.random_level(every_level, stream(self._seed, "level", name))
+        is_held = spec.is_held
+        gait = None
+        if is_held and self._gait:
+            gait = Gait(self._gait, digest(self._seed, "gait", name), self._duration_s)
         return Walker(
             name=name,
             trips=self._trips,
@@ -130,5 +134,6 @@ class Traffic:
             speed_mps=spec.speed_mps,
             height_m=spec.height_m,
             duration_s=self._duration_s,
-            handovers_s=ALWAYS if spec.is_held else NEVER,
+            locomotion=gait,
+            handovers_s=ALWAYS if is_held else NEVER,
         )
