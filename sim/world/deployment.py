@@ -183,7 +183,7 @@ class Deployment(DeploymentSpec):
 
     def build_traffic(self) -> Traffic:
         """The tags and the lifts, before any has moved."""
-        return Traffic(self.tags, self.trips, self.seed, self.duration_s)
+        return Traffic(self.tags, self.trips, self.seed, self.duration_s, self.conditions.walking)
 
     def build_tags(self, trajectories: Mapping[str, Trajectory]) -> list[Tag]:
         """Every tag with no scans yet, given the trajectory of each by its name."""
