@@ -14,6 +14,8 @@ _HEADINGS = {  # of columns that are not metrics
     "fit_s": "fit, s",
     "track_s": "track, s",
     "survey_hours": "survey hours",
+    "asked_rate_hz": "asked rate, Hz",
+    "current_ma": "current, mA",
     "same_inputs": "same inputs",
 }
 _UNITS_LEFT_OUT = ("", "m")  # a table's caption says that errors are in metres
@@ -143,6 +145,8 @@ def _formatter(column: pl.Series, metrics: Metrics) -> Callable[[Any], str]:
         return "{:,}".format
     if name == "share":
         return lambda share: f"{100 * share:.1f} %"
+    if name in ("asked_rate_hz", "current_ma"):  # these span many powers of ten
+        return "{:.3g}".format
     is_typed = "." in name or name == "published"  # a varied key, or a paper's figure
     return _as_typed if is_typed else "{:.2f}".format
 

@@ -1,21 +1,31 @@
 """What floorwave understood of a scenario or a recording, and what it doubts, in words."""
 
+from collections.abc import Iterator
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from ...scenarios.schema.scenario import Scenario
+from ...sim.air.access import medium_of
+from ...sim.air.medium import Medium
 from ...sim.base.arrays import Floats
 from ...sim.recording.recording import Recording
 from ...sim.site.floor import Floor
 from ...sim.site.levels import Level, Levels
 from ...sim.site.spaces import sealed_note
+from ...sim.world.conditions import Conditions
+from .usage import describe_usage
 
 _COLLINEAR_RATIO = 0.05  # of the anchors' spread across their line to that along it
+_CONDITIONS_MEAN = {
+    "field": "people, devices and the building vary as on a real site",
+    "ideal": "a clean world, in which errors are smaller than on a real site",
+}
 
 
 def describe_scenario(scenario: Scenario) -> list[str]:
-    """A line each on every level, the anchors, the survey and the tags."""
+    """A line each on every level, the anchors, the survey, the tags and the conditions."""
     anchors = scenario.surveyed.anchors.values()
     technologies = dict.fromkeys(anchor.radio.technology for anchor in anchors)
     return [
@@ -23,7 +33,16 @@ def describe_scenario(scenario: Scenario) -> list[str]:
         f"Anchors: {len(anchors)} ({', '.join(technologies)}).",
         f"Survey: {len(scenario.node_places.xy):,} nodes of {scenario.survey.samples} samples.",
         f"Tags: {sum(tag.count for tag in scenario.tags):,}, for {scenario.duration_s:g} s.",
+        describe_conditions(scenario.conditions),
     ]
+
+
+def describe_conditions(conditions: Conditions) -> str:
+    """A line that names the model, and each key that departs from it."""
+    plain = Conditions.model_validate(conditions.model).model_dump()
+    changes = ", ".join(_changed_keys(conditions.model_dump(), plain))
+    line = f"Conditions: {conditions.model} ({_CONDITIONS_MEAN[conditions.model]})"
+    return f"{line}, except for {changes}." if changes else f"{line}."
 
 
 def scenario_warnings(scenario: Scenario, sealed_notes: dict[str, str] | None = None) -> list[str]:
@@ -40,6 +59,7 @@ def scenario_warnings(scenario: Scenario, sealed_notes: dict[str, str] | None = 
     if late:
         warnings.append(f"Events after duration_s, which never happen: {late}.")
     warnings += _anchor_warnings(scenario)
+    warnings += _battery_warnings(scenario)
     if unvisited := scenario.level_notes:
         warnings += unvisited
     elif cut_off := _cut_off_levels(levels):
@@ -59,7 +79,7 @@ def scenario_warnings(scenario: Scenario, sealed_notes: dict[str, str] | None = 
 
 
 def describe_recording(recording: Recording) -> list[str]:
-    """A line each on any levels, the survey, the anchors and the tags."""
+    """A line each on any levels, the survey, the anchors, the tags and their update rate."""
     survey = recording.survey
     site = recording.site
     width_m, depth_m = np.ptp(survey.node_xy, axis=0)
@@ -79,7 +99,26 @@ def describe_recording(recording: Recording) -> list[str]:
         f"Anchors: {len(site.anchors)} ({kinds}), {placed} with a known position.",
         f"Tags: {len(recording.tags):,} ({still:,} still), with {len(recording.true_xy):,} scans"
         f"{f' and their own {sensors}' if sensors else ''}.",
+        *describe_usage(recording),
     ]
+
+
+def _changed_keys(given: dict[str, Any], plain: dict[str, Any], path: str = "") -> Iterator[str]:
+    """Such as "drift.anchor_db = 3"."""
+    for key, value in given.items():
+        if isinstance(value, dict) and isinstance(plain.get(key), dict):
+            yield from _changed_keys(value, plain[key], f"{path}{key}.")
+        elif value != plain.get(key):
+            yield f"{path}{key} = {value}"
+
+
+def _battery_warnings(scenario: Scenario) -> list[str]:
+    if not any(tag.battery_mah for tag in scenario.tags):
+        return []
+    media = [medium_of(anchor.radio.access) for anchor in scenario.surveyed.anchors.values()]
+    if all(type(medium).currents is not Medium.currents for medium in media):
+        return []
+    return ["battery_mah gives no battery life here, since a radio.access states no currents."]
 
 
 def _describe_levels(scenario: Scenario) -> list[str]:

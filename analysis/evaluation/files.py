@@ -10,9 +10,10 @@ _SUMMARY = "summary.csv"
 _ESTIMATES = "estimates.csv"
 _ROOMS = "rooms.csv"
 _LEVELS = "by-level.csv"  # a recording has a levels.csv
+_AIR = "air.csv"
 _ON_SHARED_INPUTS = "shared-inputs-summary.csv"
 
-RESULT_TABLES = (_SUMMARY, _ESTIMATES, _ROOMS, _LEVELS, _ON_SHARED_INPUTS)
+RESULT_TABLES = (_SUMMARY, _ESTIMATES, _ROOMS, _LEVELS, _AIR, _ON_SHARED_INPUTS)
 """What `write_result_tables` may write. The first is always there."""
 
 _BY_RECORDING = "by-recording.csv"
@@ -25,6 +26,7 @@ LEADERBOARD_TABLES = (_SUMMARY, _BY_RECORDING, _ON_SHARED_INPUTS, _BY_RECORDING_
 def write_result_tables(result: Result, folder: Path) -> None:
     """Writes the summary, and each other table that has rows."""
     write_csv(result.summary, folder / _SUMMARY)
+    write_csv(result.air, folder / _AIR)
     if result.scores:
         write_csv(result.estimates_by_localizer(), folder / _ESTIMATES)
     if not result.rooms.is_empty():

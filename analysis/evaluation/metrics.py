@@ -7,11 +7,12 @@ import numpy as np
 
 from ...scenarios.schema.lineup import Lineup, MetricSpec
 from ...scenarios.schema.scenario import Scenario
-from ...sim.base.arrays import Bools
+from ...sim.base.arrays import Bools, Floats
 from ...sim.base.errors import InputError, suggestion
 from .metric import PENALISED, Metric
 from .rooms import NO_ROOM
 from .scored_scans import BUILDING_PENALTY_M, FLOOR_PENALTY_M, ScoredScans
+from .usage import RATE_DECIMALS
 
 Metrics = Mapping[str, Metric]
 """By name, in the order of their columns."""
@@ -45,6 +46,23 @@ def _ipin_m(scans: ScoredScans) -> float:
     """The competition's script is in MATLAB, whose percentiles are Hazen's."""
     error_m = scans.error_with_m(FLOOR_PENALTY_M, building_m=0)
     return float(np.percentile(error_m, _IPIN_PERCENT, method="hazen"))
+
+
+def _update_rate_hz(scans: ScoredScans) -> float | None:
+    """Each tag counts alike, however many scans it made."""
+    if scans.usage is None:
+        return None
+    made = np.bincount(scans.tag)
+    updates = np.bincount(scans.tag, scans.heard_share > 0)
+    tags = np.flatnonzero(made)
+    rates_hz = scans.usage.scan_rate_hz[tags] * updates[tags] / made[tags]
+    known_hz = rates_hz[~np.isnan(rates_hz)]
+    return round(float(known_hz.mean()), RATE_DECIMALS) if len(known_hz) else None
+
+
+def _least(by_tag: Floats, scans: ScoredScans) -> float:
+    """Over the tags that made these scans. NaN if none has a value."""
+    return float(np.fmin.reduce(by_tag[scans.tag]))
 
 
 _BUILT_IN = (
@@ -121,7 +139,35 @@ _BUILT_IN = (
     ),
 )
 
-METRICS: Metrics = {metric.name: metric for metric in _BUILT_IN}
+_tag_metric = partial(
+    Metric,
+    higher_is_better=True,
+    bounds=(0.0, None),
+    thinnable=True,
+    in_terminal=False,
+    horizontal=False,
+)
+
+UPDATE_RATE = _tag_metric(
+    "update_rate_hz",
+    _update_rate_hz,
+    heading="update rate",
+    meaning="Scans a second that were made and heard any anchor, in the mean over the tags.",
+    unit="Hz",
+    decimals=3,
+)
+BATTERY_LIFE = _tag_metric(
+    "battery_days",
+    lambda scans: scans.usage and _least(scans.usage.battery_days, scans),
+    heading="battery life",
+    meaning="Time until the first tag's battery is empty, of the tags that state battery_mah.",
+    unit="days",
+    decimals=1,
+)
+TAG_METRICS = (UPDATE_RATE, BATTERY_LIFE)
+"""The metrics of a run that are the same for every localizer."""
+
+METRICS: Metrics = {metric.name: metric for metric in (*_BUILT_IN, *TAG_METRICS)}
 """The built-in metrics of every run."""
 
 RMSE = METRICS["rmse_m"]
@@ -179,6 +225,16 @@ DELIVERY = _share_metric(
 )
 """A metric of sweeps alone, since only a change of the world can move it."""
 
+SERVED = _share_metric(
+    "served",
+    lambda scans: scans.usage and _least(scans.usage.served, scans),
+    meaning="Share of its scans that the air let the worst served tag make.",
+)
+"""Likewise."""
+
+SWEEP_METRICS: Metrics = {metric.name: metric for metric in (DELIVERY, SERVED)}
+"""The built-in metrics that a sweep adds."""
+
 OTHER_COLUMNS = frozenset(
     {"localizer", "inputs", "scans", "fit_s", "track_s", "online"}
     | {"seed", "seeds", "nodes", "survey_hours", "anchors", "samples"}
@@ -200,7 +256,7 @@ def metrics_of(lineup: Lineup, several_levels: bool | None = None) -> Metrics:
     own: dict[str, Metric] = {}
     for spec in lineup.metrics:
         metric = _build(spec)
-        names = [*METRICS, *LEVEL_METRICS, DELIVERY.name, *own]
+        names = [*METRICS, *LEVEL_METRICS, *SWEEP_METRICS, *own]
         clashes = OTHER_COLUMNS.union(*map(_columns, names)).intersection(_columns(metric.name))
         if metric.is_penalised:
             raise InputError(f'metrics: "{PENALISED}" is reserved. Rename "{metric.name}".')
@@ -218,15 +274,15 @@ def metrics_of(lineup: Lineup, several_levels: bool | None = None) -> Metrics:
 def metric_table(own: Iterable[Metric], several_levels: bool) -> Metrics:
     """The built-in metrics and a user's; with several levels, also their penalised forms."""
     if not several_levels:
-        return {metric.name: metric for metric in (*_BUILT_IN, *own)}
+        return {metric.name: metric for metric in (*_BUILT_IN, *own, *TAG_METRICS)}
     plain = [*_BUILT_IN, *_OF_LEVELS, *own]
     penalised = [metric.with_penalty(metric is RMSE) for metric in plain if metric.horizontal]
-    return {metric.name: metric for metric in (*plain, *penalised)}
+    return {metric.name: metric for metric in (*plain, *penalised, *TAG_METRICS)}
 
 
 def own_metrics(metrics: Metrics) -> list[Metric]:
     """Those of a table that a user wrote."""
-    built_in = {*METRICS, *LEVEL_METRICS, DELIVERY.name}
+    built_in = {*METRICS, *LEVEL_METRICS, *SWEEP_METRICS}
     return [one for one in metrics.values() if not (one.name in built_in or one.is_penalised)]
 
 

@@ -22,6 +22,7 @@ from .pickling import HoldsMetrics
 from .scored_scans import ScoredScans
 from .scoring import Score, join_with_truth
 from .summary import TIME_COLUMNS, Row, summary_row, summary_schema
+from .usage import starvation_sentences, usage_table
 
 _ERROR_DECIMALS = 6  # far finer than positions, and no noise of floating point in the files
 _LOSS_SCHEMA = {"anchor": pl.String, "cause": pl.String, "count": pl.Int64}
@@ -118,6 +119,15 @@ class Result(NotebookDisplay, HoldsMetrics):
             .with_columns(share=pl.col("count") / readings)
         )
 
+    @cached_property
+    def air(self) -> pl.DataFrame:
+        """A row per tag: its use of the air and of its battery. What is unknown is null.
+
+        The columns are `tag`, `scans`, `asked_rate_hz`, `served` (the share of its scans that it
+        could make), `update_rate_hz`, `current_ma` and `battery_days`.
+        """
+        return usage_table(self.recording)
+
     @property
     def shared_inputs(self) -> Inputs:
         """The kinds of measurement that every localizer read."""
@@ -136,14 +146,19 @@ class Result(NotebookDisplay, HoldsMetrics):
 
     @property
     def answer(self) -> str:
-        """Who is most accurate and, if their inputs differ, who is on equal ones."""
+        """Who is most accurate and, if their inputs differ, who is on equal ones.
+
+        It also says if any tag was starved of air.
+        """
         if not any(score.estimated.any() for score in self.scores):
             return "No localizer gave an estimate."
         words = ranking_sentences(self.summary, self.metrics)
         if inputs_differ([score.inputs for score in self.scores]):
             on_shared = self.on_shared_inputs.summary if self.on_shared_inputs else None
             words += f" {unequal_inputs_sentence(self.summary, on_shared, self.metric)}"
-        return f"{words} {PENALTY_SENTENCE}" if self.metric.is_penalised else words
+        if self.metric.is_penalised:
+            words += f" {PENALTY_SENTENCE}"
+        return f"{words} {starvation_sentences(self.recording)}".rstrip()
 
     def __repr__(self) -> str:
         return f"{self.answer}\n{self.summary}"

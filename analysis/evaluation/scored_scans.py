@@ -9,6 +9,7 @@ import numpy as np
 from ...sim.base.arrays import Bools, Floats, Ints
 from ...sim.site.levels import Levels
 from .rooms import NO_ROOM, Room
+from .usage import Usage
 
 FLOOR_PENALTY_M = 15.0
 """For each floor that an estimate is out, as in the IPIN competitions."""
@@ -42,6 +43,7 @@ class ScoredScans:
         tag_names: The names of the tags.
         rooms: The site's named rooms, each with a `level` and a `name`.
         levels: The site's levels, each with a `name`, `building`, `storey` and `elevation_m`.
+        usage: For each of `tag_names`, its `scan_rate_hz` and `battery_days`, or NaN.
     """
 
     error_m: Floats
@@ -59,6 +61,7 @@ class ScoredScans:
     tag_names: tuple[str, ...]
     rooms: tuple[Room, ...]
     levels: Levels
+    usage: Usage | None = None
 
     def __post_init__(self) -> None:
         for array in self._arrays().values():

@@ -29,6 +29,7 @@ from ...sim.recording.site import UNKNOWN_LEVEL
 from .inputs import unknown_inputs
 from .rooms import room_of, rooms_of
 from .scored_scans import ScoredScans
+from .usage import Usage
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,6 +151,7 @@ def join_with_truth(scores: list[Score], recording: Recording) -> list[ScoredSca
     tag_of_scan = _tag_of_scan(recording)
     anchors_heard = np.concatenate([tag.scans.heard_per_scan() for tag in tags])
     heard_share = anchors_heard / len(recording.site.anchors)
+    usage = Usage.of(recording)
     # They are given views, which they make read-only.
     return [
         ScoredScans(
@@ -168,6 +170,7 @@ def join_with_truth(scores: list[Score], recording: Recording) -> list[ScoredSca
             tag_names=tuple(tag.name for tag in tags),
             rooms=rooms_of(levels),
             levels=levels.without_plans(),
+            usage=usage,
         )
         for score in scores
     ]

@@ -10,6 +10,7 @@ from ...sim.recording.checks.impossible import drop_impossible_readings, impossi
 from ...sim.recording.kinds import RANGE
 from ...sim.recording.recording import Loss, Recording
 from ...sim.world import simulation
+from ...sim.world.usage import tag_usage
 from .stored_settings import object_names, without_objects
 
 FAILED_RANGE = "failed range"
@@ -22,11 +23,15 @@ def simulate_scenario(scenario: Scenario) -> simulation.Simulation:
     """Its recording remembers the line-up, so that `evaluate` repeats `run`."""
     simulated = simulation.simulate(scenario)
     storable = without_objects(scenario)
+    battery_mah = {
+        name: tag.battery_mah for tag in scenario.tags if tag.battery_mah for name in tag.names
+    }
     provenance = simulated.recording.provenance.with_fields(
         localizers=[spec.model_dump(mode="json") for spec in storable.localizers],
         features=scenario.features,
         metrics=[spec.model_dump(mode="json") for spec in storable.metrics] or None,
         objects=object_names(scenario),
+        usage=tag_usage(simulated.world, battery_mah),
     )
     recording = replace(simulated.recording, provenance=provenance)
     return replace(simulated, recording=_drop_failed_readings(recording))

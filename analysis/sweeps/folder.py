@@ -91,6 +91,9 @@ def _read(folder: Path, about: dict[str, Any]) -> Sweep:
         raise ValueError("a later floorwave wrote it")
     own = [Metric(function=None, **entry) for entry in about.get("metrics", [])]
     metrics = sweep_metrics(metric_table(own, about.get("several_levels", False)))
+    # A sweep from an earlier release lacks the metrics that have been added since.
+    stored = _read_table(folder / _table_files()["summary"], about["text_columns"], metrics).columns
+    metrics = {name: metric for name, metric in metrics.items() if name in stored or not stored}
     text_columns = [*about["text_columns"], "other", "winner"]
 
     def read_tables(prefix: str = "") -> dict[str, Any]:

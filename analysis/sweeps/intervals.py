@@ -57,11 +57,13 @@ class Sample(NamedTuple):
         from scipy.special import stdtrit
 
         values = np.array(list(self.by_seed.values()))
-        mean = float(values.mean())
+        # Rounding in the sum of equal values must not make them miss a target that they equal.
+        is_constant = values.min() == values.max()
+        mean = float(values[0] if is_constant else values.mean())
         units = len(values) if self.by_resample is None else self.tags
         if units < 2:
             return Interval(mean, None, None)
-        variance = values.var(ddof=1) / len(values) if len(values) > 1 else 0.0
+        variance = 0.0 if is_constant else values.var(ddof=1) / len(values)
         if self.by_resample is not None:
             resampled = self.by_resample[~np.isnan(self.by_resample)]
             if len(resampled) < 2:
@@ -115,4 +117,5 @@ def _resample(scans: ScoredScans, tags: Ints) -> Iterator[ScoredScans]:
         new_first_rows = new_lengths.cumsum() - new_lengths
         new_tag = each_tag.repeat(new_lengths)
         rows = np.arange(len(new_tag)) + (first_rows[drawn] - new_first_rows)[new_tag]
-        yield scans.take(rows, tag=new_tag, tag_names=tuple(names[drawn]))
+        usage = scans.usage and scans.usage.take(tags[drawn])
+        yield scans.take(rows, tag=new_tag, tag_names=tuple(names[drawn]), usage=usage)

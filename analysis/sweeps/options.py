@@ -7,12 +7,12 @@ from pydantic import ValidationError
 from ...scenarios.schema.sweep import SweepSpec
 from ...sim.base.errors import InputError
 from ...sim.base.problems import problems
-from ..evaluation.metrics import DELIVERY, Metrics, find_metric
+from ..evaluation.metrics import SWEEP_METRICS, Metrics, find_metric
 
 
 def sweep_metrics(metrics: Metrics) -> Metrics:
     """A run's metrics, and those that only a sweep has."""
-    return {**metrics, DELIVERY.name: DELIVERY}
+    return {**metrics, **SWEEP_METRICS}
 
 
 def sweep_spec(written: SweepSpec | None, metrics: Metrics, **options: Any) -> SweepSpec:

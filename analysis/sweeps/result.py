@@ -12,9 +12,11 @@ from ...scenarios.schema.sweep import StudySpec, SweepSpec
 from ...sim.base.notebook import NotebookDisplay
 from ..evaluation.metric import PENALTY_SENTENCE, Metric
 from ..evaluation.metrics import (
+    BATTERY_LIFE,
     DELIVERY,
     METRICS,
     RIGHT_LEVEL,
+    UPDATE_RATE,
     Metrics,
     deciding_metric,
     deciding_target,
@@ -24,9 +26,17 @@ from ..evaluation.scoring import localizer_title
 from .axes import cell_axes, cell_title, failure_name
 from .options import sweep_metrics
 from .published import beside_published
-from .verdicts import CellSummary, cell_verdict, mean_and_margin, overall_verdict, target_verdict
+from .verdicts import (
+    CellSummary,
+    cell_verdict,
+    is_starved,
+    mean_and_margin,
+    overall_verdict,
+    target_verdict,
+)
 
 _NOTABLE_DELIVERY_SPAN = 0.05
+_NOTABLE_SHARE_OF_MOST = 0.05  # for the span of an update rate
 _UNITS_IN_WORDS = {"m": "metres", "s": "seconds", "%": "per cent"}
 
 
@@ -98,6 +108,17 @@ class Sweep(NotebookDisplay, HoldsMetrics):
         return bool(np.ptp(self.summary[DELIVERY.name].to_numpy()) > _NOTABLE_DELIVERY_SPAN)
 
     @property
+    def notable_tag_metrics(self) -> list[Metric]:
+        """The update rate if it varies or falls short, and the battery life if there is one."""
+        rows = [cell.rows[0] for cell in self._cells.values()]
+        rates_hz = [rate for row in rows if (rate := row.get(UPDATE_RATE.name)) is not None]
+        varies = bool(rates_hz) and np.ptp(rates_hz) > _NOTABLE_SHARE_OF_MOST * max(rates_hz)
+        notable = [UPDATE_RATE] if varies or any(map(is_starved, rows)) else []
+        if any(row.get(BATTERY_LIFE.name) for row in rows):
+            notable.append(BATTERY_LIFE)
+        return notable
+
+    @property
     def caption(self) -> str:
         """What `overview` shows."""
         simulated = "survey_hours" in self.summary and not self.summary["survey_hours"].null_count()
@@ -117,6 +138,7 @@ class Sweep(NotebookDisplay, HoldsMetrics):
             context.append("anchors")
         if self.delivery_varies:
             context.append(DELIVERY.name)
+        context += [metric.name for metric in self.notable_tag_metrics]
         rows = []
         for cell in self._cells.values():
             row = cell.labels | {column: cell.rows[0][column] for column in context}
@@ -136,10 +158,16 @@ class Sweep(NotebookDisplay, HoldsMetrics):
         """The cheapest cell that meets the target or, without one, who leads."""
         if not self._cells:
             return "No run gave a result."
+        sentences = [self._findings()]
         deciding = self.target or [self.metric.name]
         if any(self.metrics[name].is_penalised for name in deciding):
-            return f"{self._findings()} {PENALTY_SENTENCE}"
-        return self._findings()
+            sentences.append(PENALTY_SENTENCE)
+        if starved := sum(is_starved(cell.rows[0]) for cell in self._cells.values()):
+            sentences.append(
+                f"The air is overloaded in {starved:,} of {len(self._cells):,} cells, whose errors "
+                "are those of the scans that were made. A target for update_rate_hz rules them out."
+            )
+        return " ".join(sentences)
 
     def __repr__(self) -> str:
         return f"{self.answer}\n{self.overview}"

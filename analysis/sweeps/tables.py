@@ -10,7 +10,7 @@ import polars as pl
 
 from ..evaluation.inputs import inputs_differ, parse_inputs
 from ..evaluation.metric import Metric
-from ..evaluation.metrics import DELIVERY, Metrics, deciding_metric
+from ..evaluation.metrics import SWEEP_METRICS, Metrics, deciding_metric
 from ..evaluation.summary import TIME_COLUMNS, Row, summary_schema
 from .cells import Cell, SweepPlan
 from .intervals import Interval, Sample
@@ -62,8 +62,9 @@ def interval_columns(metrics: Metrics) -> list[str]:
 
 
 def _run_schema(metrics: Metrics) -> dict[str, Any]:
-    of_runs = {name: metric for name, metric in metrics.items() if metric is not DELIVERY}
-    return {"seed": pl.Int64, **summary_schema(of_runs), **_EFFORT, DELIVERY.name: pl.Float64}
+    of_runs = {name: metric for name, metric in metrics.items() if name not in SWEEP_METRICS}
+    of_sweeps = dict.fromkeys(SWEEP_METRICS, pl.Float64)
+    return {"seed": pl.Int64, **summary_schema(of_runs), **_EFFORT, **of_sweeps}
 
 
 def _mean_schema(metrics: Metrics) -> dict[str, Any]:

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from ..evaluation.inputs import inputs_differ, parse_inputs, shared_inputs
 from ..evaluation.metric import Metric
-from ..evaluation.metrics import RIGHT_LEVEL, Metrics
+from ..evaluation.metrics import RIGHT_LEVEL, SERVED, UPDATE_RATE, Metrics
 from ..evaluation.summary import Row
+from ..evaluation.usage import STARVED_BELOW
 from .axes import cell_title
 
 _HOURS_DECIMALS = 2  # surveys that differ by less than a minute cost the same
@@ -70,6 +71,12 @@ def mean_and_margin(row: Row, metric: Metric) -> str:
         return metric.number(mean)
     margin = max(high - mean, mean - low)  # a bound may have cut off one end
     return f"{metric.number(mean)} ± {metric.number(margin)}"
+
+
+def is_starved(row: Row) -> bool:
+    """Whether, in this row of a sweep's summary, the air denied some tag many of its scans."""
+    served = row.get(SERVED.name)
+    return served is not None and served < STARVED_BELOW
 
 
 def cell_verdict(cell: CellSummary, metric: Metric, on_shared: CellSummary | None) -> str:
@@ -170,6 +177,7 @@ def target_verdict(
     figures = ", ".join(_value_and_worse_end(chosen, metric) for metric, _ in limits)
     if RIGHT_LEVEL.name not in target:
         figures += _on_right_level(chosen)
+    figures += _on_overloaded_air(chosen)
     hours = f", {chosen['survey_hours']:.2f} survey hours" if chosen["survey_hours"] else ""
     at_worst = f" (its worst {in_every})" if in_every else ""
     found = (
@@ -196,6 +204,7 @@ def _ranking(cell: CellSummary, metric: Metric) -> str:
     figure = f"{metric.phrase} {_figure(best, metric)}"
     if metric is not RIGHT_LEVEL:
         figure += _on_right_level(best)
+    figure += _on_overloaded_air(best)
     rivals = sorted(contenders, key=lambda row: metric.loss(row[metric.name]))[1:]
     unbeaten = [row["localizer"] for row in rivals if (label, row["localizer"]) not in cell.wins]
     if not rivals:
@@ -234,6 +243,12 @@ def _figure(row: Row, metric: Metric) -> str:
 def _on_right_level(row: Row) -> str:
     share = row.get(RIGHT_LEVEL.name)
     return "" if share is None else f", {RIGHT_LEVEL.text(share)} on the right level"
+
+
+def _on_overloaded_air(row: Row) -> str:
+    if not is_starved(row):
+        return ""
+    return f", but overloaded air leaves {UPDATE_RATE.text(row[UPDATE_RATE.name])} a tag"
 
 
 def _no_value(metric: Metric) -> str:

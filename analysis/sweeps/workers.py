@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from itertools import islice
@@ -21,6 +22,8 @@ ONE_THREAD = dict.fromkeys(
 """A worker's environment. There is a worker per core already."""
 
 _POLL_S = 1.0
+# loky's manager thread raises KeyError if its workers are killed before it has queued a new job.
+_QUEUEING_S = 0.1
 _MOST_CAUSE_LENGTH = 120
 
 
@@ -93,5 +96,6 @@ def _run_in_processes(jobs: Iterator[Job], workers: int) -> Generator[Finished]:
         for job in suspects:
             yield job, outcome_of(job, submit(job))
     except BaseException:
+        time.sleep(_QUEUEING_S)
         pool().shutdown(wait=True, kill_workers=True)
         raise

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from simpy import Environment, Event, Resource, Timeout
 
-from ..base.arrays import Bools, Ints
-from .clock import BEGINNING_NS
+from ..base.arrays import Bools, Floats, Ints
+from .clock import BEGINNING_NS, SECOND_NS
 
 EVERY_ANCHOR = -1
 """The address of a broadcast."""
@@ -195,7 +195,16 @@ class Air:
 
     def transmissions(self) -> Transmissions:
         """The log, tag by tag and in order of time."""
-        rows = np.frombuffer(self._log, np.int64).reshape(-1, len(Transmissions._fields))
-        log = Transmissions(*rows.T)
+        log = self._as_logged()
         log = log.take(np.argsort(log.tag, kind="stable"))
         return log.divide_among(self.choose_anchors(log)) if self.choose_anchors else log
+
+    def time_on_air_s(self) -> Floats:
+        """(tags,), how long each has sent or listened. Repeats of stale results take no time."""
+        log = self._as_logged()
+        duration_ns = np.where(log.source_scan == log.scan, log.end_ns - log.start_ns, 0)
+        return np.bincount(log.tag, duration_ns, minlength=len(self.tags)) / SECOND_NS
+
+    def _as_logged(self) -> Transmissions:
+        rows = np.frombuffer(self._log, np.int64).reshape(-1, len(Transmissions._fields))
+        return Transmissions(*rows.T)

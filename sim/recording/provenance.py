@@ -8,6 +8,25 @@ SIMULATED = "simulated"
 """The `source` of a recording that the simulator made."""
 
 _LINEUP = {"seed", "localizers", "features", "metrics"}
+_Positive = Annotated[float, Field(gt=0)]
+
+
+class TagUsage(BaseModel):
+    """What a simulated tag asked of the air and of its battery.
+
+    Attributes:
+        interval_s: The mean time between the moments at which its scans fell due.
+        scans_due: How many did, whether or not they were made.
+        battery_mah: As the scenario states it.
+        current_ma: Its mean current, if it has a battery and its media state their currents.
+    """
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    interval_s: _Positive
+    scans_due: Annotated[int, Field(ge=1)]
+    battery_mah: _Positive | None = None
+    current_ma: _Positive | None = None
 
 
 class Provenance(BaseModel):
@@ -25,6 +44,7 @@ class Provenance(BaseModel):
         metrics: The scenario's entries, as plain data.
         objects: The names of plugins that were passed from Python, which files cannot hold.
         skipped_scans: Scans that fell due while their tag still waited for the air.
+        usage: By the name of each simulated tag, its use of the air and of its battery.
         accept: The checks whose findings are meant. None if it has never been checked.
     """
 
@@ -41,6 +61,7 @@ class Provenance(BaseModel):
     metrics: list[Any] | None = None
     objects: list[str] = []
     skipped_scans: Annotated[int, Field(ge=0)] = 0
+    usage: dict[str, TagUsage] = {}
     accept: list[str] | None = None
 
     @property

@@ -233,7 +233,7 @@ def test_check_describes_each_level_and_doubts_by_level(two_levels):
         return "\n".join(check(two_levels(**changes)))
 
     sound = said()
-    assert 'Level "1", at 4 m: 16.0 × 10.0 m' in sound and len(sound.splitlines()) == 6
+    assert 'Level "1", at 4 m: 16.0 × 10.0 m' in sound and len(sound.splitlines()) == 7
     anchors = two_levels()["anchors"]
     assert 'without an anchor in use: "1"' in said(anchors=anchors[:4])
     assert 'fewer than three: "1"' in said(anchors=anchors[:6])

@@ -14,7 +14,7 @@ from ....sim.base.arrays import Floats
 from ....sim.base.errors import InputError, suggestion
 from ...display import column_heading
 from ...evaluation.metric import PENALTY_SENTENCE
-from ...evaluation.metrics import DELIVERY, METRICS, RIGHT_LEVEL
+from ...evaluation.metrics import DELIVERY, METRICS, RIGHT_LEVEL, SWEEP_METRICS, TAG_METRICS
 from ...evaluation.scoring import localizer_title
 from ...sweeps.axes import cell_title
 from ...sweeps.result import Sweep
@@ -40,6 +40,7 @@ _SHARE_MARGIN = 0.005
 
 # Along an axis of names, each name has a slot of width 1, in which the localizers stand in a row.
 _ROW_WIDTH = 0.6
+_SAME_FOR_EVERY_LOCALIZER = {*SWEEP_METRICS, *(metric.name for metric in TAG_METRICS)}
 _MARKERS = "osD^v<>"
 _MOST_UPRIGHT_NAMES = 3
 _NAME_TILT_DEG = 20
@@ -103,7 +104,7 @@ def plot_sweep(
         lines = _draw_curves(ax, series)
     else:
         lines = _draw_by_name(ax, series, rows[x].unique(maintain_order=True).to_list())
-    if y != DELIVERY.name:  # it is the same for every localizer
+    if y not in _SAME_FOR_EVERY_LOCALIZER:
         columns = 1 if len(lines) <= _MOST_IN_ONE_LEGEND_COLUMN else 2
         add_legend(ax, lines, fontsize="small", ncols=columns)
     ax.set_title(literal_text(cell_title(held)) if held else "")
@@ -171,6 +172,8 @@ SWEEP_FIGURES = (
     "survey-hours",
     "times",
     "delivery",
+    "update-rate",
+    "battery-life",
     "heat-map",
 )
 
@@ -204,6 +207,9 @@ def sweep_figures(sweep: Sweep) -> list[FigureSpec]:
         figures.append(curves("times", "Time to fit each localizer.", main_axis, "fit_s"))
     if sweep.delivery_varies:
         figures.append(curves("delivery", DELIVERY.meaning, main_axis, DELIVERY.name))
+    for metric in sweep.notable_tag_metrics:
+        name = metric.heading.replace(" ", "-")
+        figures.append(curves(name, metric.meaning, main_axis, metric.name))
     if other_axes:
         maps = [partial(plot_heat_map, sweep, label) for label in _labels(sweep)[:MOST_PANELS]]
         figures.append(FigureSpec("heat-map", f"{subject} over two axes; darker is worse.", maps))

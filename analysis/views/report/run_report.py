@@ -7,14 +7,15 @@ import polars as pl
 
 from ....scenarios.schema.scenario import Scenario
 from ...display import TextTable, metric_text
-from ...evaluation.description import describe_recording
+from ...evaluation.description import describe_conditions, describe_recording
 from ...evaluation.metric import Metric
-from ...evaluation.metrics import RIGHT_LEVEL, RMSE, deciding_metric, own_metrics
+from ...evaluation.metrics import RIGHT_LEVEL, RMSE, TAG_METRICS, deciding_metric, own_metrics
 from ...evaluation.result import Result
 from ...evaluation.summary import TIME_COLUMNS
 from ..figures.formats import FigureFormat, figure_files
 from ..figures.run_figures import ERROR_FIGURES, SITE_FIGURES, error_figures, site_figures
 from ..figures.saving import FigureSpec, save_figures
+from .air import air_section
 from .glossary import glossary_section, metric_definition, summary_caption
 from .legend import LegendSymbol, legend_symbols
 from .notes import warning_lines, warning_sections
@@ -41,6 +42,11 @@ def write_result_report(result: Result, figures: Sequence[FigureSpec], folder: P
     recording = result.recording
     legend = _legend(result)
     rankings = _rankings(result)
+    work = "Evaluation of a recording"
+    conditions = []
+    if isinstance(result.settings, Scenario):
+        work = f"Simulated run · {result.settings.conditions.model} conditions"
+        conditions.append(describe_conditions(result.settings.conditions))
     sections = [*warning_sections(result.failures, result.notes), *rankings]
     if rankings:
         sections.append(glossary_section(result.metrics, ["inputs", *TIME_COLUMNS]))
@@ -50,17 +56,17 @@ def write_result_report(result: Result, figures: Sequence[FigureSpec], folder: P
         Section("Error over the floor", figures=_named(figures, "error-map")),
         replay_section(result, legend),
         *_room_sections(result),
+        air_section(result),
         losses_section(result),
         Section("Tracks and time", figures=_named(figures, "tracks", "error-over-time")),
         Section(
             "Site and survey",
-            describe_recording(recording),
+            [*describe_recording(recording), *conditions],
             kinds_table(recording),
             _named(figures, *SITE_FIGURES),
         ),
         *result_reproduction(result, folder),
     ]
-    work = "Simulated run" if isinstance(result.settings, Scenario) else "Evaluation of a recording"
     write_page(
         folder / "report.html",
         recording.name,
@@ -116,6 +122,7 @@ def _ranked_table(result: Result) -> TextTable:
     first = [name for name in dict.fromkeys(first) if name in result.summary]
     last = ["availability", *TIME_COLUMNS]
     left_out = ["scans", *(name for name, metric in metrics.items() if metric.is_penalised)]
+    left_out += [metric.name for metric in TAG_METRICS]  # they have a section of their own
     if not result.recording.site.levels.building.any():
         left_out.append("right_building")
     ranked = result.summary.sort(result.metric.name, maintain_order=True)

@@ -1,0 +1,26 @@
+"""The section of a run's report on update rates and batteries."""
+
+from ...display import TextTable
+from ...evaluation.metrics import SERVED
+from ...evaluation.result import Result
+from ...evaluation.usage import describe_usage
+from .page import Section
+
+_MOST_TAGS = 10  # air.csv has them all
+
+
+def air_section(result: Result) -> Section:
+    """The range over all tags, and a table of those that fare worst."""
+    lines = describe_usage(result.recording)
+    heading = "Update rate and battery"
+    if not lines:
+        return Section(heading, ["The scans' times do not give a rate."])
+    worst_first = result.air.sort("served", "battery_days", "update_rate_hz", nulls_last=True)
+    lines.append(
+        "An update is a scan that heard any anchor. A tag is served less than 100 % if scans fell "
+        "due while it still waited for the air."
+    )
+    if len(worst_first) > _MOST_TAGS:
+        lines.append(f"These {_MOST_TAGS} tags fare worst, and air.csv has them all.")
+    metrics = {**result.metrics, SERVED.name: SERVED}
+    return Section(heading, lines, TextTable.of(worst_first.head(_MOST_TAGS), metrics))
