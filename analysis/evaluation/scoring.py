@@ -1,13 +1,15 @@
 """One localizer on one recording: fit, track every tag, and measure the errors."""
 
+import sys
 from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib import import_module
 from time import perf_counter
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from ...localizers.levels.adapter import on_levels
 from ...localizers.protocol import (
@@ -113,7 +115,7 @@ def score_localizer(
 
     is_ours = is_thread_safe(localizer)
     # On one thread, sums are made in one order, whatever the machine or the number of workers.
-    with threadpool_limits(1, "blas") if is_ours else nullcontext():
+    with _blas_libraries(len(sys.modules)).limit(limits=1) if is_ours else nullcontext():
         started_s = perf_counter()
         localizer.fit(site, survey, stream(seed, spec.short_name, "fit"))
         fitted_s = perf_counter()
@@ -174,6 +176,12 @@ def join_with_truth(scores: list[Score], recording: Recording) -> list[ScoredSca
         )
         for score in scores
     ]
+
+
+@lru_cache(maxsize=1)
+def _blas_libraries(modules_imported: int) -> ThreadpoolController:
+    """Finding them takes a millisecond, and only an import can load another."""
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _tag_of_scan(recording: Recording) -> Ints:

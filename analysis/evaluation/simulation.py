@@ -21,18 +21,25 @@ _USUAL_FAILED_SHARE = 0.01  # more than noise explains, so the settings are in d
 
 def simulate_scenario(scenario: Scenario) -> simulation.Simulation:
     """Its recording remembers the line-up, so that `evaluate` repeats `run`."""
-    simulated = simulation.simulate(scenario)
+    simulated = simulate_for_scoring(scenario)
     storable = without_objects(scenario)
-    battery_mah = {
-        name: tag.battery_mah for tag in scenario.tags if tag.battery_mah for name in tag.names
-    }
     provenance = simulated.recording.provenance.with_fields(
         localizers=[spec.model_dump(mode="json") for spec in storable.localizers],
         features=scenario.features,
         metrics=[spec.model_dump(mode="json") for spec in storable.metrics] or None,
         objects=object_names(scenario),
-        usage=tag_usage(simulated.world, battery_mah),
     )
+    return replace(simulated, recording=replace(simulated.recording, provenance=provenance))
+
+
+def simulate_for_scoring(scenario: Scenario) -> simulation.Simulation:
+    """Its recording lacks the line-up, which matters only to one that is saved."""
+    simulated = simulation.simulate(scenario)
+    battery_mah = {
+        name: tag.battery_mah for tag in scenario.tags if tag.battery_mah for name in tag.names
+    }
+    usage = tag_usage(simulated.world, battery_mah)
+    provenance = simulated.recording.provenance.with_fields(usage=usage)
     recording = replace(simulated.recording, provenance=provenance)
     return replace(simulated, recording=_drop_failed_readings(recording))
 

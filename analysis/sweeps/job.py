@@ -20,7 +20,7 @@ from ..evaluation.metrics import metrics_of
 from ..evaluation.rooms import room_title
 from ..evaluation.scored_scans import ScoredScans
 from ..evaluation.scoring import Score, join_with_truth
-from ..evaluation.simulation import simulate_scenario
+from ..evaluation.simulation import simulate_for_scoring
 from ..evaluation.summary import Row, summary_row
 from .code_version import CodeVersion, differing_code
 from .intervals import Bootstrap, bootstrap_tags
@@ -124,7 +124,7 @@ def _score_job(job: Job) -> Outcome:
         settings = Scenario.model_validate(data)
         if not job.bundles:  # a user's code could change what it shares
             _share_geometry(job.world, settings)
-        recording = simulate_scenario(settings).recording
+        recording = simulate_for_scoring(settings).recording
     else:
         settings = EvaluationSpec.model_validate(data)
         recording = settings.thinned(job.recording)

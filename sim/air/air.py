@@ -177,13 +177,16 @@ class Air:
             tag's first scan is always made, so that every tag is in the recording.
         """
         scan = len(tag.scan_ends_ns)
-        start_ns = max(now_ns, self._reserved_until_ns)
-        if start_ns > self.end_ns and scan and start_ns > now_ns + tag.interval_ns:
-            tag.busy_until_ns = start_ns
+        start_ns = self._reserved_until_ns
+        if start_ns <= now_ns:
+            start_ns = now_ns
+        elif start_ns > self.end_ns and scan and start_ns > now_ns + tag.interval_ns:
+            tag.busy_until_ns = max(start_ns, tag.busy_until_ns)
             return False
         end_ns = start_ns + duration_ns
         self._reserved_until_ns = end_ns
-        tag.busy_until_ns = max(end_ns, tag.busy_until_ns)
+        if end_ns > tag.busy_until_ns:  # it may have reserved on another frequency too
+            tag.busy_until_ns = end_ns
         self._log.extend((tag.index, scan, scan, start_ns, end_ns, 0, EVERY_ANCHOR))
         return True
 

@@ -100,7 +100,9 @@ class World:
                 tag.skipped_scans += 1
                 continue
             outcome = yield from scan(start_ns)
-            free_ns = max(env.now, tag.busy_until_ns)
+            free_ns = env.now
+            if tag.busy_until_ns > free_ns:
+                free_ns = tag.busy_until_ns
             if outcome is GIVEN_UP:
                 tag.skipped_scans += 1
             else:

@@ -260,7 +260,9 @@ def test_the_twins_figure_has_every_kind(with_kinds, result, tmp_path, monkeypat
 def test_every_figure_is_in_its_list_of_files(result, swept):
     figures = [*error_figures(result), *site_figures(result)]
     assert {f"{figure.name}.pdf" for figure in figures} < set(views.RESULT_FILES)
-    varied = swept.summary.with_columns(delivery=pl.col("radio.noise_db") / 10)
+    varied = swept.summary.with_columns(
+        delivery=pl.col("radio.noise_db") / 10, update_rate_hz="radio.noise_db", battery_days=9.0
+    )
     figures = sweep_figures(replace(swept, summary=varied))
     pictures = {name for name in views.SWEEP_FILES if name.endswith(".png")}
     of_levels = {"right-level.png", "right-room.png"}

@@ -92,8 +92,10 @@ def test_the_cheapest_cell_that_meets_a_target_is_named(rooms, limit_m, expected
 
 
 def test_shared_work_is_done_once(rooms, mine, monkeypatch, fits):
-    simulated, original = [], job.simulate_scenario
-    monkeypatch.setattr(job, "simulate_scenario", lambda s: simulated.append(s.seed) or original(s))
+    simulated, original = [], job.simulate_for_scoring
+    monkeypatch.setattr(
+        job, "simulate_for_scoring", lambda s: simulated.append(s.seed) or original(s)
+    )
     result = sweep(
         rooms(localizers=["pf", mine]),
         vary={"localizers.pf.particles": [20, 40, 60]},
