@@ -60,6 +60,8 @@ def scenario_warnings(scenario: Scenario, sealed_notes: dict[str, str] | None = 
         warnings.append(f"Events after duration_s, which never happen: {late}.")
     warnings += _anchor_warnings(scenario)
     warnings += _battery_warnings(scenario)
+    if scenario.twin:
+        warnings.append(scenario.twin.caveat)
     if unvisited := scenario.level_notes:
         warnings += unvisited
     elif cut_off := _cut_off_levels(levels):
@@ -79,7 +81,7 @@ def scenario_warnings(scenario: Scenario, sealed_notes: dict[str, str] | None = 
 
 
 def describe_recording(recording: Recording) -> list[str]:
-    """A line each on any levels, the survey, the anchors, the tags and their update rate."""
+    """A line each on any levels, the survey, the anchors, the update rate and the tags."""
     survey = recording.survey
     site = recording.site
     width_m, depth_m = np.ptp(survey.node_xy, axis=0)
@@ -97,9 +99,9 @@ def describe_recording(recording: Recording) -> list[str]:
         f"{width_m:.1f} × {depth_m:.1f} m; {len(survey):,} samples, "
         f"{1 - heard_share:.0%} unheard{effort}.",
         f"Anchors: {len(site.anchors)} ({kinds}), {placed} with a known position.",
+        *describe_usage(recording),
         f"Tags: {len(recording.tags):,} ({still:,} still), with {len(recording.true_xy):,} scans"
         f"{f' and their own {sensors}' if sensors else ''}.",
-        *describe_usage(recording),
     ]
 
 

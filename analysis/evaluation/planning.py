@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...localizers.protocol import inputs_of
+from ...localizers.protocol import usable_inputs
 from ...localizers.registry import LOCALIZERS
 from ...scenarios.loading.overrides import entry_title
 from ...scenarios.loading.source import Source
@@ -55,7 +55,7 @@ class Evaluation:
         offered = set(offered_inputs(recording, self.settings))
         # A user's localizer may fail as it is built, which is then reported with its results.
         if all(
-            spec.is_built_in and offered.isdisjoint(inputs_of(spec.build()))
+            spec.is_built_in and not usable_inputs(spec.build(), offered)
             for spec in self.settings.localizers
         ):
             raise nothing_to_read(recording)

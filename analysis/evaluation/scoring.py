@@ -20,6 +20,7 @@ from ...localizers.protocol import (
     is_online,
     is_thread_safe,
     notes_of,
+    usable_inputs,
 )
 from ...scenarios.schema.lineup import LocalizerSpec
 from ...sim.base.arrays import Bools, Floats, Ints
@@ -98,7 +99,7 @@ def score_localizer(
         f'{spec.short_name} asks for "{name}", which is no kind of measurement here.'
         for name in unknown_inputs(declared, recording)
     ]
-    inputs = tuple(kind for kind in declared if kind in offered)
+    inputs = usable_inputs(localizer, offered)
     if not inputs:
         return None
     # Ours change nothing, and a large floor is slow to copy.

@@ -25,6 +25,7 @@ class Scanner:
         name: Keys its randomness.
         interval_ns: The time between its scans.
         throttled: Whether it is a phone that rations its Wi-Fi scans.
+        span_s: It scans only between these two times, as when it follows a recorded walk.
         scan_ends_ns: When each of its scans so far ended.
         busy_until_ns: Until when it waits for, or uses, the time on air that it asked for.
     """
@@ -33,6 +34,7 @@ class Scanner:
     name: str
     interval_ns: int
     throttled: bool = False
+    span_s: tuple[float, float] = (0.0, inf)
     scan_ends_ns: array = field(default_factory=lambda: array("q"))
     busy_until_ns: int = BEGINNING_NS
 

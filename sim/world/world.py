@@ -53,10 +53,9 @@ class World:
 
     def run_tags(self, duration_s: float) -> None:
         """Lets every tag scan for this long."""
-        end_ns = nanoseconds(duration_s)
         for _, air in self.media:
-            air.end_ns = end_ns
-        scanning = [self.env.process(self._scan_periodically(tag, end_ns)) for tag in self.tags]
+            air.end_ns = nanoseconds(duration_s)
+        scanning = [self.env.process(self._scan_periodically(tag, duration_s)) for tag in self.tags]
         self.env.run(self.env.all_of(scanning))
 
     def run_survey(self, stands: Places, walks_s: Floats, spec: SurveySpec) -> None:
@@ -82,19 +81,21 @@ class World:
             media.append((medium, air))
         return media
 
-    def _scan_periodically(self, tag: Tag, end_ns: int) -> Process:
+    def _scan_periodically(self, tag: Tag, duration_s: float) -> Process:
         """Scans end on the ticks of the tag's own clock, unless the air holds them up."""
         env = self.env
+        on_ns, off_ns = (nanoseconds(min(t_s, duration_s)) for t_s in tag.span_s)
         rng = stream(self.seed, "clock", tag.name)
         phase_ms = int(rng.integers(tag.interval_ns // _MILLISECOND_NS))
-        first_due_ns = tag.interval_ns - phase_ms * _MILLISECOND_NS
+        # A tag whose span is shorter than its interval scans once, so that it is in the recording.
+        first_due_ns = min(on_ns + tag.interval_ns - phase_ms * _MILLISECOND_NS, off_ns)
         airtime_ns = self._airtime_ns(tag)
         idle_ns = max(tag.interval_ns - airtime_ns - _MILLISECOND_NS, 0)
         jitter_ns = idle_ns * max(medium.jitter_share(air) for medium, air in self.media)
         scan = self._scan_process(tag)
         free_ns = env.now
-        for due_ns in self._ticks_ns(tag, first_due_ns, end_ns):
-            early_ns = int(rng.random() * min(jitter_ns, due_ns)) if jitter_ns else 0
+        for due_ns in self._ticks_ns(tag, first_due_ns, off_ns):
+            early_ns = int(rng.random() * min(jitter_ns, due_ns - on_ns)) if jitter_ns else 0
             start_ns = due_ns - early_ns - airtime_ns
             if start_ns < free_ns:  # the last scan is still going on
                 tag.skipped_scans += 1

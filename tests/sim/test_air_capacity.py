@@ -13,6 +13,7 @@ from floorwave.sim import Air, InputError
 from floorwave.sim.air.air import Scanner
 from floorwave.sim.air.demodulators import find_blocked
 from floorwave.sim.world import simulation
+from floorwave.sim.world.world import World
 
 STILL = {"name": "tag", "motion": "static", "at": [4, 5]}
 ONE_ANCHOR = {"anchors": [{"name": "a", "at": [1, 1]}], "survey": {"spacing_m": 8, "samples": 1}}
@@ -159,6 +160,16 @@ def test_a_slow_tag_keeps_its_rate_while_fast_ones_overload_the_cell(rooms):
     slow, *fast = simulate(rooms(radio={"technology": "uwb"}, tags=tags, duration_s=10)).tags
     assert len(slow.scans) == 10
     assert np.ptp([len(tag.scans) for tag in fast]) <= 2
+
+
+@pytest.mark.parametrize(("span_s", "scans"), [((10, 20), 10), ((25, 99), 5), ((3, 3.001), 1)])
+def test_a_tag_scans_only_within_its_span(rooms, span_s, scans):
+    scenario = load_scenario(rooms(tags=[STILL]))
+    (tag,) = scenario.build_tags(scenario.build_traffic().run())
+    tag.span_s = span_s
+    World("tags", 1, scenario.history, [tag]).run_tags(30)
+    assert (tag.scans_made, tag.skipped_scans) == (scans, 0)
+    assert span_s[0] < tag.scan_ends_s[0] <= tag.scan_ends_s[-1] <= span_s[1]
 
 
 def test_a_passive_scan_dwells_long_enough_for_every_beacon(rooms):
