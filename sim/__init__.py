@@ -1,6 +1,7 @@
 """The simulator: floor geometry, the radio channel, motion, the SimPy world and the Recording."""
 
 from .air.air import Air
+from .air.currents import Currents
 from .air.medium import Arrivals, Medium
 from .base.errors import InputError
 from .channel.links import Links
@@ -23,6 +24,7 @@ __all__ = [
     "Air",
     "Arrivals",
     "ChannelTerm",
+    "Currents",
     "Draws",
     "Floor",
     "InputError",
