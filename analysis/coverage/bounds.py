@@ -4,6 +4,7 @@ The bound assumes an unbiased estimator that knows the anchors and the channel's
 independent normal errors. A survey or a filter can beat it: they know more.
 """
 
+from collections import defaultdict
 from collections.abc import Collection
 
 import numpy as np
@@ -66,10 +67,14 @@ def coverage_and_bound(
     places = Places(xy, scenario.survey.height_m, level, scenario.geometry.elevation_m[level])
     anchors_heard = np.zeros(len(xy))
     information = np.zeros((len(xy), UNKNOWNS, UNKNOWNS), order="F")
+    counted: defaultdict[str, set[str]] = defaultdict(set)
     for anchor in scenario.surveyed.anchors.values():
         expectation = expected_readings(channel, anchor, places, scenario.duration_s)
         anchors_heard += expectation.heard_probability
-        information += fisher_information(expectation)
+        # The anchors of one box share their errors, so all but the first tell nothing new.
+        new_kinds = expectation.readings.keys() - counted[anchor.box]
+        counted[anchor.box] |= new_kinds
+        information += fisher_information(expectation, new_kinds)
     return anchors_heard, cramer_rao_bound_m(information)
 
 

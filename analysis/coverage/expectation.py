@@ -78,6 +78,11 @@ class LinkBudget(NamedTuple):
     unmapped_share: float
 
     @property
+    def obstructions(self) -> Floats:
+        """(n,), how many walls, slabs and bodies the direct path meets, on average."""
+        return self.signal.mean.walls_crossed + self.signal.body_shadow
+
+    @property
     def is_surveyed(self) -> bool:
         """Whether there is a survey, from which a localizer learns each anchor's constant error."""
         return self.unmapped_share < 1
@@ -145,8 +150,8 @@ def _expected_azimuth(budget: LinkBudget) -> ExpectedReading | None:
     apart_m2 = np.maximum(dx_m**2 + dy_m**2, _NEAREST_M**2)
     turn_deg_per_m = np.degrees(np.column_stack([-dy_m, dx_m]) / apart_m2[:, None])
 
-    obstructions = budget.signal.mean.walls_crossed
-    variance_deg2 = spec.sigma_deg**2 + spec.noise_deg**2 + spec.blocked_sd_deg(obstructions) ** 2
+    blocked_sd_deg = spec.blocked_sd_deg(budget.obstructions)
+    variance_deg2 = spec.sigma_deg**2 + spec.noise_deg**2 + blocked_sd_deg**2
     variance_deg2 += 0 if budget.is_surveyed else spec.bias_deg**2
     is_read = is_seen & (budget.heard_probability > WITHIN_REACH)
     return ExpectedReading(
@@ -160,7 +165,7 @@ def _expected_azimuth(budget: LinkBudget) -> ExpectedReading | None:
 def _expected_flight(budget: LinkBudget, ranging: RangingSpec) -> ExpectedReading:
     """The length of the path, as it is timed."""
     links = budget.links
-    mean_m = ranging.mean_m(budget.signal.mean.path_length_m, budget.signal.mean.walls_crossed)
+    mean_m = ranging.mean_m(budget.signal.mean.path_length_m, budget.obstructions)
     farthest_m = np.max(mean_m[budget.heard_probability > WITHIN_REACH], initial=0)
     sd_m = np.hypot(ranging.place_sd_m(links.distance_m), ranging.noise_m)
     return ExpectedReading(

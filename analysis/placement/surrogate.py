@@ -91,7 +91,8 @@ class Surrogate:
         first_rows = np.cumsum([0, *(len(_fingerprint(measured[kind])) for kind in kinds)])
         self._mount_count = len(mounts.xy)
         anchors = [moved for one in templates for moved in _at_each_mount(one, mounts, scenario)]
-        self._fixed = len(anchors) + np.arange(len(fixed))
+        _, first_of_box = np.unique([anchor.box for anchor in fixed], return_index=True)
+        self._fixed = len(anchors) + first_of_box
         anchors += fixed
         anchor_level = np.array([anchor.place.level for anchor in anchors])
         self._weights = np.where(anchor_level[:, None] == level, 1.0, _OTHER_LEVEL_WEIGHT)
@@ -119,7 +120,7 @@ class Surrogate:
         movable = layouts + self._mount_count * technologies
         with_fixed = np.hstack([movable, np.tile(self._fixed, (len(layouts), 1))])
         return _errors_m(
-            with_fixed,
+            np.sort(with_fixed),
             self._fingerprints,
             self._offset_slopes,
             self._information,
@@ -189,7 +190,7 @@ def _errors_m(
     """The root of the mean, over the test points, of the local bound plus the ambiguity.
 
     Args:
-        layouts: (layouts, anchors): indices along the first axis of the next four.
+        layouts: (layouts, anchors): indices along the first axis of the next four, in order.
         fingerprints: (anchors, rows, points): mean readings, in standard deviations.
         offset_slopes: (anchors, points): how far a metre of the scan's unknown offset moves the
             first row of a fingerprint; 0 where it is no arrival.
@@ -218,7 +219,11 @@ def _errors_m(
             of_offset = 0.0
             slope2 = 0.0
             mahalanobis2[:] = 0
+            previous = -1
             for anchor in layouts[layout]:
+                if anchor == previous:  # two anchors on one mount meet the same errors
+                    continue
+                previous = anchor
                 worth = weights[anchor, true]
                 xx += scans * worth * information[anchor, true, 0, 0]
                 yy += scans * worth * information[anchor, true, 1, 1]

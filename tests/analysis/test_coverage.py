@@ -22,10 +22,11 @@ RSSI = {
 }
 
 
-def heard_and_bound(anchors, radio, at):
+def heard_and_bound(anchors, radio, at, conditions="ideal"):
     anchors = [{"name": f"a{i}", "at": [float(v) for v in xy]} for i, xy in enumerate(anchors)]
     floor = {"outline": SQUARE, "outline_material": None}
-    scenario = load_scenario({"floor": floor, "anchors": anchors, "radio": radio})
+    data = {"floor": floor, "anchors": anchors, "radio": radio, "conditions": conditions}
+    scenario = load_scenario(data)
     [heard], [bound_m] = coverage_and_bound(scenario, np.array([at], float))
     return heard, bound_m
 
@@ -53,6 +54,11 @@ def test_the_bound_follows_the_growth_and_scale_of_ranges():
     sd_m = (1 + 0.2 * 10) / 2
     radio = RANGES | {"ranging": ranging}
     assert bound(CIRCLE, radio, [5, 5]) == pytest.approx(2 * sd_m / np.sqrt(3))
+
+
+def test_the_anchors_of_one_box_are_all_heard_and_count_once_in_the_bound():
+    boxes = {"model": "ideal", "sharing": {"boxes": True}}
+    assert heard_and_bound(2 * SQUARE, RSSI, [5, 5], boxes) == pytest.approx((8, 3.2563), abs=1e-3)
 
 
 def test_an_anchor_out_of_reach_adds_nothing_to_the_bound():
