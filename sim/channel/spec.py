@@ -155,11 +155,11 @@ class AzimuthSpec(Settings):
     response. An array that sees more than 180° always has a true one."""
     bias_deg: AngleSpread = 3.5
     """The standard deviation, between anchors, of the constant error."""
-    sigma_deg: AngleSpread = 7.0
+    sigma_deg: AngleSpread = 8.5
     """Error that is bound to the place."""
     correlation_m: Correlation = 0.8
     """Distance over which that error changes."""
-    blocked_deg: AngleSpread = 14.0
+    blocked_deg: AngleSpread = 15.0
     """Further error behind one body, wall or slab. Several add their variances."""
     noise_deg: AngleSpread = 3.0
     """Error that is new in every reading."""
