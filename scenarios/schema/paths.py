@@ -1,4 +1,4 @@
-"""The paths within a scenario's data: of its plans, its base and its code."""
+"""The paths within a scenario's data: of its plans, its walks, its base and its code."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -9,6 +9,8 @@ from typing import Any
 from ...sim.base.references import plugin_file, short_name
 
 _PLAN_KEY = re.compile(r"(levels\.(.+\.)?)?floor\.plan")
+# In a change, the tag's name stands between. What a user's plugin calls its file is left alone.
+_WALKS_KEY = re.compile(r"tags(\.(?!(motion|options|sensors)\.)[^.]+)?\.file")
 
 
 def is_plan_key(key: str) -> bool:
@@ -39,6 +41,8 @@ def _change_paths(value: Any, change: Callable[[Path], str], key: str = "") -> A
     if isinstance(value, list | tuple):
         return [_change_paths(entry, change, key) for entry in value]
     if isinstance(value, Mapping):
+        if key.endswith(".motion") and str(value.get("name")).strip().lower() == "replay":
+            key = key.removesuffix(".motion")  # its file is the tag's
         return {
             name: _change_paths(inner, change, _key_within(key, str(name)))
             for name, inner in value.items()
@@ -46,7 +50,7 @@ def _change_paths(value: Any, change: Callable[[Path], str], key: str = "") -> A
     if not isinstance(value, str | Path) or "\0" in str(value):
         return value
     names_base_file = key == "extends" and Path(value).suffix
-    if is_plan_key(key) or names_base_file:
+    if is_plan_key(key) or _WALKS_KEY.fullmatch(key) or names_base_file:
         return change(Path(value))
     if path := plugin_file(str(value)):
         return f"{change(path)}:{short_name(str(value))}"

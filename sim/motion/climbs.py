@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..base.arrays import Floats
 from ..base.settings import Point
 from ..site.levels import Levels
 from .lift import Flight
@@ -19,6 +20,14 @@ def profile_of(flights: Sequence[tuple[Point, Flight]], levels: Levels) -> Profi
         corners += _corners(xy, flight, levels)
     t_s, z_m, level = map(np.array, zip(*corners, strict=True))
     return Profile(t_s, z_m, level, levels.elevation_m[level])
+
+
+def with_lifting(profile: Profile, t_s: Floats, rise_m: Floats) -> Profile:
+    """The profile of a tag that is also lifted or lowered: by each of n rises at its time."""
+    every_s = np.union1d(profile.t_s, t_s)
+    z_m = np.interp(every_s, profile.t_s, profile.z_m) + np.interp(every_s, t_s, rise_m)
+    corner = np.searchsorted(profile.t_s[1:], every_s, side="right")
+    return Profile(every_s, z_m, profile.level[corner], profile.elevation_m[corner])
 
 
 def _corners(xy: Point, flight: Flight, levels: Levels) -> Iterator[tuple[float, float, int]]:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..base.errors import InputError
 from ..site.floor import Floor
 from .lift import Travel
+from .trips import ALL_MEANS, Means
 from .walker import Walker
 from .waypoints import Waypoint
 
@@ -33,16 +34,18 @@ class Motion:
     A class that has `stops` need not derive from this one.
 
     Attributes:
-        tag_keys: Those of a tag's keys `at`, `points`, `pause_s` and `level_stay_s` that its
+        tag_keys: Those of a tag's keys, such as `at`, `points` and `pause_s`, that its
             constructor takes.
         stands_still: Whether the tag never moves, so that localizers are told a speed of 0.
         is_held: Whether a person holds the tag, if it moves. It then has their gait, and their
             body shadows it.
+        may_take: The means by which it can change level, if the tag `takes` them.
     """
 
     tag_keys: ClassVar[tuple[str, ...]] = ()
     stands_still: ClassVar[bool] = False
     is_held: ClassVar[bool] = True
+    may_take: ClassVar[tuple[Means, ...]] = ALL_MEANS
 
     def first_point(self) -> Waypoint | None:
         """Where the tag starts, if the motion's parameters say."""

@@ -6,7 +6,14 @@ MOTIONS = PluginTable(
     "motion",
     "floorwave.motions",
     __package__,
-    {"wander": ".wander:Wander", "route": ".route:Route", "static": ".static:Static"},
+    {
+        "wander": ".wander:Wander",
+        "route": ".route:Route",
+        "static": ".static:Static",
+        "vehicle": ".vehicle:Vehicle",
+        "asset": ".asset:Asset",
+        "replay": ".replay:Replay",
+    },
 )
 
 

@@ -11,9 +11,8 @@ from ..base.errors import InputError
 from ..base.settings import Settings
 from .lift import Travel
 from .motion import Motion, Stop, visit_stops
-from .trips import Spot
 from .walker import NoWayError, Walker
-from .waypoints import Waypoint, levels_of
+from .waypoints import Waypoint, spots_of
 
 Waypoints = Annotated[list[Waypoint], Field(max_length=100_000)]
 
@@ -35,7 +34,7 @@ class Route(Settings, Motion):
         if len(self.points) < 2:
             raise InputError("a route needs two or more points.", ("points",))
         trips = walker.trips
-        spots = self._spots(walker)
+        spots = spots_of(self.points, trips.levels, walker.level)
         for index, spot in enumerate(spots):
             trips.on_level[spot.level].check_free(np.array(spot.xy), ("points", index))
             before = spots[max(index - 1, 0)]
@@ -49,12 +48,9 @@ class Route(Settings, Motion):
     def move(self, walker: Walker, rng: np.random.Generator) -> Travel:
         """One lap after another, with no pauses. If events shut the route, the tag stands."""
         levels = walker.trips.levels
-        stops = [Stop((*spot.xy, levels[spot.level].name)) for spot in self._spots(walker)]
+        spots = spots_of(self.points, levels, walker.level)
+        stops = [Stop((*spot.xy, levels[spot.level].name)) for spot in spots]
         is_loop = stops[0] == stops[-1]
         lap = stops[:-1] if is_loop else stops + stops[-2:0:-1]
         with suppress(NoWayError):
             yield from visit_stops(walker, cycle(lap))
-
-    def _spots(self, walker: Walker) -> list[Spot]:
-        level = levels_of(self.points, walker.trips.levels, walker.level, ("points",))
-        return list(map(Spot, (point[:2] for point in self.points), level))

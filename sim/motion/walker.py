@@ -1,6 +1,6 @@
 """The walker, whom a motion steers, and whose steps become a trajectory."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from math import inf
 
@@ -8,19 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..base.arrays import Floats
-from ..base.errors import InputError, check_limit
-from ..base.settings import Point
+from ..base.errors import InputError
 from ..site.floor import Floor
 from ..site.walkways import Walkways
 from .clearance import as_points, as_xy
-from .climbs import profile_of
 from .lift import Flight, Lift, Travel
 from .locomotion import Course, Locomotion, Passage
 from .planner import PathPlanner
-from .trajectory import ALWAYS, Trajectory
+from .trail import Trail
+from .trajectory import Trajectory
 from .trips import Means, Spot, Stage, Trip, TripPlanner
 
-MAX_STOPS = 200_000
 _LEAST_STOP_INTERVAL_S = 0.01  # so that time passes even where every stop is at one place
 
 
@@ -44,7 +42,7 @@ class Walker:
         height_m: Of the tag, above the floor.
         duration_s: The length of the run.
         locomotion: Its gait or its drive. Without one, it goes straight at exactly `speed_mps`.
-        handovers_s: When, by turns, a person picks the tag up and puts it down.
+        trail: What it has done so far.
         now_s: The time that it has reached.
     """
 
@@ -57,12 +55,8 @@ class Walker:
     height_m: float
     duration_s: float
     locomotion: Locomotion | None = None
-    handovers_s: Sequence[float] = ALWAYS
+    trail: Trail = field(default_factory=Trail)
     now_s: float = 0.0
-    _times_s: list[Floats] = field(default_factory=list)
-    _corners: list[Floats] = field(default_factory=list)
-    _flights: list[tuple[Point, Flight]] = field(default_factory=list)
-    _reverse_starts_s: list[Floats] = field(default_factory=list)
     _last_course: Course | None = None
     _last_stop_s: float = -inf
 
@@ -85,7 +79,7 @@ class Walker:
     def xy(self) -> Floats:
         """(2,), where it is now, in metres."""
         self._check_started()
-        return self._corners[-1][-1]
+        return self.trail.corners[-1][-1]
 
     @property
     def is_done(self) -> bool:
@@ -94,13 +88,13 @@ class Walker:
 
     def start_at(self, xy: ArrayLike | None = None, rng: np.random.Generator | None = None) -> None:
         """Puts it at a position or, given only `rng`, anywhere in the walkable area."""
-        if self._corners:
+        if self.trail.corners:
             raise InputError("the walker has started already. Call start_at once, first.")
         if xy is None and rng is not None:
             start = self.walkways.random_point(rng)
         else:
             start = _read_position(xy)
-        self._extend(np.zeros(1), start[None])
+        self.extend(np.zeros(1), start[None])
 
     def walk_to(self, xy: ArrayLike) -> None:
         """Walks to a position on its level. If closed doors bar every way, it waits for one.
@@ -167,11 +161,11 @@ class Walker:
         arrives = course.t_s[-1] <= change_s
         if not arrives:
             course = _cut_short(course, change_s)
-        self._extend(course.t_s, course.xy)
+        self.extend(course.t_s, course.xy)
         if len(course.t_s) > 1:
             self._last_course = course
         if course.reverses is not None:
-            self._reverse_starts_s.append(course.t_s[:-1][course.reverses])
+            self.trail.reverse_starts_s.append(course.t_s[:-1][course.reverses])
         return arrives
 
     def follow(self, way: Floats) -> bool:
@@ -192,10 +186,10 @@ class Walker:
         t_s = self.now_s + walked_m / self.speed_mps
         halt_s = self.planner.next_change_s(self.now_s)
         if t_s[-1] <= halt_s:
-            self._extend(t_s, way)
+            self.extend(t_s, way)
             return True
         course = _cut_short(Course(t_s, way), halt_s)
-        self._extend(course.t_s, course.xy)
+        self.extend(course.t_s, course.xy)
         return False
 
     def pause(self, duration_s: float) -> None:
@@ -208,29 +202,17 @@ class Walker:
 
     def wait_until(self, t_s: float) -> None:
         """Stands until this time, unless it has passed."""
-        self._extend(np.array([max(t_s, self.now_s)]), self.xy[None])
+        self.extend(np.array([max(t_s, self.now_s)]), self.xy[None])
+
+    def extend(self, t_s: Floats, corners: Floats) -> None:
+        """Puts it at (n, 2) corners at n times from now on, whatever is in the way."""
+        self.trail.extend(t_s, corners)
+        self.now_s = float(t_s[-1])
 
     def trajectory(self) -> Trajectory:
         """Everything that it has done."""
         self._check_started()
-        levels = self.trips.levels
-        profile = profile_of(self._flights, levels) if self._flights else None
-        level = int(profile.level[0]) if profile else self.level
-        t_s = np.concatenate(self._times_s)
-        xy = np.concatenate(self._corners)
-        reverses = None
-        if self._reverse_starts_s:
-            reverses = np.isin(t_s[:-1], np.concatenate(self._reverse_starts_s))
-        return Trajectory(
-            t_s=t_s,
-            xy=xy,
-            height_m=self.height_m,
-            level=level,
-            elevation_m=levels[level].elevation_m,
-            profile=profile,
-            handovers_s=self.handovers_s,
-            reverses=reverses,
-        )
+        return self.trail.trajectory(self.trips.levels, self.level, self.height_m)
 
     def _change_level(self, stage: Stage) -> Travel:
         levels = self.trips.levels
@@ -245,7 +227,8 @@ class Walker:
             pace = self.locomotion.pace if self.locomotion else 1.0
             end_s = self.now_s + rise_m / (pace * self.trips.specs[stage.connector].speed_mps)
             flights = [Flight(self.now_s, end_s, self.level, stage.level)]
-        self._flights += [(levels.connectors[stage.connector].xy, flight) for flight in flights]
+        xy = levels.connectors[stage.connector].xy
+        self.trail.flights += [(xy, flight) for flight in flights]
         self.level = stage.level
         self.wait_until(end_s)
 
@@ -263,15 +246,8 @@ class Walker:
         )
 
     def _check_started(self) -> None:
-        if not self._corners:
+        if not self.trail.corners:
             raise InputError("the tag has no place to start. Call walker.start_at first.")
-
-    def _extend(self, t_s: Floats, corners: Floats) -> None:
-        self._times_s.append(t_s)
-        self._corners.append(corners)
-        self.now_s = float(t_s[-1])
-        stops = len(self._times_s) / 2  # each is a way and a pause
-        check_limit(stops, MAX_STOPS, "stops by one tag", "Shorten duration_s.", ("tags",))
 
 
 def _cut_short(course: Course, end_s: float) -> Course:

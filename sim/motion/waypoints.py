@@ -9,6 +9,7 @@ from pydantic import Field, TypeAdapter, ValidatorFunctionWrapHandler, WrapValid
 from ..base.errors import InputError, KeyPath
 from ..base.settings import Coordinate, Point, Settings
 from ..site.levels import Levels
+from .trips import Spot
 
 _PointOnLevel = tuple[Coordinate, Coordinate, Annotated[str, Field(min_length=1)]]
 
@@ -55,3 +56,9 @@ def levels_of(
             raise InputError(f"the first point needs a level. {remedy}", (*key, index))
         indices.append(current)
     return indices
+
+
+def spots_of(points: Sequence[Waypoint], levels: Levels, first_level: int) -> list[Spot]:
+    """A tag's `points`, each with its level as `levels_of` finds it."""
+    indices = levels_of(points, levels, first_level, ("points",))
+    return [Spot(point[:2], level) for point, level in zip(points, indices, strict=True)]

@@ -1,8 +1,9 @@
 """An entry of a scenario's `tags`."""
 
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_serializer, model_validator
 
 from ..base.errors import InputError, KeyPath, NestedError
 from ..base.settings import TAG_HEIGHT_M, AnyCase, Decibels, Height, Name, Point, Settings
@@ -12,6 +13,8 @@ from ..motion.registry import MOTIONS, MotionSpec
 from ..motion.route import Waypoints
 from ..motion.trips import ALL_MEANS, Means
 from ..motion.user_motion import UserMotion
+from ..motion.vehicle import DEFAULT_VEHICLE_SPEED_MPS
+from ..motion.walk_table import MAX_SPEED_MPS, WalkPath, read_walks
 from ..motion.wander import DEFAULT_LEVEL_STAY_S, DEFAULT_PAUSE_S, MeanPause, MeanStay
 from ..sensors.registry import SensorSpec
 from ..site.level_spec import LevelName
@@ -28,24 +31,30 @@ class TagSpec(Settings):
     count: Annotated[int, Field(ge=1, le=MAX_TAGS)] = 1
     """How many such tags there are."""
     motion: MotionSpec = MotionSpec(name="wander")
-    """`wander`, `route`, `static`, or your own as `file.py:Class`."""
+    """`wander`, `route`, `static`, `vehicle`, `asset`, `replay`, or your own as `file.py:Class`."""
     at: Point | None = None
-    """Where a static tag stands or a wanderer starts. Without it, a random place."""
+    """Where it stands, lies or starts. Without it, a random place."""
     level: LevelName = None
     """The level on which it starts. Without it, a random one, unless `at` needs one."""
     points: Waypoints = Field(default=[])
     """A route's waypoints, walked there and back, or round and round if it ends where it began.
-    Each is [x, y] on the level of the one before, or [x, y, level]."""
+    Each is [x, y] on the level of the one before, or [x, y, level]. A vehicle drives along them,
+    and an asset is put down at them."""
+    file: WalkPath | None = None
+    """For `replay`: a table of `tag, t, x, y` and perhaps `level`. Each of its tags is a tag."""
+    held: bool | None = None
+    """Whether a person holds it, so that it has their gait and their body shadows it. Without it,
+    all are held but static tags and vehicles; an asset only while it is carried."""
     takes: list[Annotated[Means, AnyCase]] = Field(default=list(ALL_MEANS))
     """How it may change level: `[lifts]` for a bed or a cart, and `[]` to keep it on its level."""
     level_stay_s: MeanStay = DEFAULT_LEVEL_STAY_S
     """A wanderer's mean time on a level, before it leaves for another."""
     options: dict[str, Any] = Field(default={})
     """Arguments for your own motion. They may also stand beside its `name`."""
-    speed_mps: Annotated[float, Field(ge=0, le=50)] = 1.0
-    """Walking speed."""
-    told_speed_mps: Annotated[float, Field(ge=0, le=50)] | None = None
-    """The speed that localizers are told. Without it, the true one, or 0 for a static tag."""
+    speed_mps: Annotated[float, Field(ge=0, le=MAX_SPEED_MPS)] = 1.0
+    """People's mean speed under way, or a vehicle's top speed, which is 2.5 unless given."""
+    told_speed_mps: Annotated[float, Field(ge=0, le=MAX_SPEED_MPS)] | None = None
+    """The speed that localizers are told. Without it, `speed_mps`, or 0 for a static tag."""
     pause_s: MeanPause = DEFAULT_PAUSE_S
     """A wanderer's mean stop at each place that it walks to."""
     scan_interval_s: Annotated[float, Field(ge=0.01, le=1e6)] = 1.0
@@ -68,25 +77,79 @@ class TagSpec(Settings):
     sensors: list[SensorSpec] = Field(default=[], max_length=_MAX_SENSORS)
     """What it measures besides its radio: `steps`, `barometer`, or your own as `file.py:Class`."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_motion(cls, given: Any) -> Any:
+        """A vehicle has its own default speed, and a replay's file may stand beside its name."""
+        if not isinstance(given, Mapping):
+            return given
+        motion = given.get("motion")
+        block = dict(motion) if isinstance(motion, Mapping) else {"name": motion}
+        name = str(block.get("name")).strip().lower()
+        if name == "vehicle":
+            return {"speed_mps": DEFAULT_VEHICLE_SPEED_MPS, **given}
+        if name == "replay" and "file" in block and not given.get("file"):
+            file = block.pop("file")
+            return {**given, "file": file, "motion": block}
+        return given
+
+    @model_validator(mode="after")
+    def _count_walks(self) -> Self:
+        if self.motion.name != "replay":
+            if self.file:
+                raise InputError("only a replay has a file. Add motion: replay.", ("file",))
+            return self
+        if self.file is None:
+            raise InputError("a replay needs a table of walks. Add file: walks.csv.", ("motion",))
+        try:
+            walks = len(read_walks(self.file).rows)
+        except InputError as error:
+            raise InputError(str(error), ("file",)) from None
+        if self.count not in (1, walks):
+            message = f"a replay has a tag for each of its table's {walks:,}. Remove count."
+            raise InputError(message, ("count",))
+        object.__setattr__(self, "count", walks)  # the model is frozen
+        return self
+
+    @model_serializer(mode="wrap")
+    def _without_counted_walks(self, serialize: Any) -> Any:
+        """The count of a replay follows its table, which may change."""
+        keys = serialize(self)
+        if self.motion.name == "replay":
+            keys.pop("count", None)
+        return keys
+
     @property
     def names(self) -> list[str]:
-        """Those of its `count` tags."""
+        """Those of its `count` tags. A replay's are as in its table."""
+        if self.file:
+            return [name or self.name for name in read_walks(self.file).rows]
         if self.count == 1:
             return [self.name]
         return [f"{self.name}-{number}" for number in range(1, self.count + 1)]
 
     @property
     def nominal_speed_mps(self) -> float:
-        """Its true speed: 0 if its motion stands still. This loads a user's motion."""
-        stands_still = getattr(MOTIONS.load(self.motion.name), "stands_still", False)
-        return 0.0 if stands_still else self.speed_mps
+        """Its typed speed, or 0 if its motion stands still. This loads a user's motion."""
+        return 0.0 if self._trait("stands_still") else self.speed_mps
 
     @property
     def is_held(self) -> bool:
-        """Whether a person holds it throughout. This loads a user's motion."""
-        return self.nominal_speed_mps > 0 and getattr(
-            MOTIONS.load(self.motion.name), "is_held", True
-        )
+        """Whether a person holds it; an asset, only while it is carried."""
+        if self.held is not None:
+            return self.held
+        return self.nominal_speed_mps > 0 and self._trait("is_held")
+
+    @property
+    def walks_throughout(self) -> bool:
+        """Whether a person's gait moves it for the whole run."""
+        has_own_movement = self.motion.name in ("vehicle", "asset", "replay")
+        return self.is_held and self.nominal_speed_mps > 0 and not has_own_movement
+
+    @property
+    def means(self) -> list[Means]:
+        """Those that it `takes` and that its motion can."""
+        return [means for means in self.takes if means in self._trait("may_take")]
 
     @property
     def speed_hint_mps(self) -> float:
@@ -112,10 +175,14 @@ class TagSpec(Settings):
             return ("motion", *key)
         return ("options", *key) if key[0] in self.options else key
 
+    def _trait(self, name: str) -> Any:
+        """One of `Motion`'s class attributes, which a user's motion need not have."""
+        return getattr(MOTIONS.load(self.motion.name), name, getattr(Motion, name))
+
     def _motion_parameters(self) -> dict[str, Any]:
         """Those beside the motion's name, in `options`, and among the tag's own keys."""
         title = self.motion.short_name
-        tag_keys = getattr(MOTIONS.load(self.motion.name), "tag_keys", ())
+        tag_keys = self._trait("tag_keys")
         if self.points and "points" not in tag_keys:
             raise InputError("only a route has points. Add motion: route.", ("points",))
         if self.at and "at" not in tag_keys:

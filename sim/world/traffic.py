@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from simpy import Environment
 
-from ..base.errors import InputError
+from ..base.errors import InputError, check_limit
 from ..base.progress import with_progress
 from ..base.randomness import digest, stream
 from ..motion.gait import Gait, GaitSpec
 from ..motion.lift import Travel, build_lifts, run_travels
 from ..motion.motion import Motion
+from ..motion.trail import Trail
 from ..motion.trajectory import ALWAYS, NEVER, Trajectory
 from ..motion.trips import TripPlanner
 from ..motion.walker import Walker
@@ -17,6 +18,9 @@ from ..motion.waypoints import level_name
 from ..recording.places import FIRST_LEVEL
 from ..site.level_spec import level_index
 from .tags import TagSpec
+
+MAX_WALKING_HOURS = 30_000  # of all people together: their footsteps take 5 GB
+_HOUR_S = 3600
 
 
 class Traffic:
@@ -52,6 +56,11 @@ class Traffic:
 
     def check(self) -> None:
         """Raises InputError unless each motion fits the site. This runs the user's code."""
+        if self._gait:
+            walkers = sum(spec.count for spec in self._specs if spec.walks_throughout)
+            hours = walkers * self._duration_s / _HOUR_S
+            remedy = "Shorten duration_s, or set conditions: ideal."
+            check_limit(hours, MAX_WALKING_HOURS, "hours of walking", remedy, ("duration_s",))
         for index, spec in enumerate(self._specs):
             try:
                 motion = spec.build_motion()
@@ -70,7 +79,7 @@ class Traffic:
             start = self._start_level(spec, motion)
             if start is None:
                 return []
-            takes = spec.takes if spec.nominal_speed_mps else ()
+            takes = spec.means if spec.nominal_speed_mps else ()
             for level in (start, *self._trips.joined_levels(start, takes)):
                 unreachable.pop(level, None)
         return list(unreachable.values())
@@ -129,11 +138,11 @@ class Traffic:
             name=name,
             trips=self._trips,
             lifts=self.lifts,
-            takes=spec.takes,
+            takes=spec.means,
             level=level,
             speed_mps=spec.speed_mps,
             height_m=spec.height_m,
             duration_s=self._duration_s,
             locomotion=gait,
-            handovers_s=ALWAYS if is_held else NEVER,
+            trail=Trail(handovers_s=ALWAYS if is_held else NEVER),
         )
