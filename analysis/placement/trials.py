@@ -22,7 +22,7 @@ SEARCHED = "the search's best"
 # So many tags cover a level about equally well, since a walker visits many places.
 _FEWEST_WALKERS = 6
 _FEWEST_STILL_TAGS = 60
-_KEYS_OF_A_PATH = {"at", "level", "points", "options"}
+_KEYS_OF_A_PATH = {"at", "level", "points", "file", "options"}
 
 
 class Seeds(NamedTuple):

@@ -200,6 +200,7 @@ class Deployment(DeploymentSpec):
                     throttled=spec.throttled,
                     sensors=self.equipment.of_tags[spec.name],
                     speed_hint_mps=speed_hint_mps,
+                    span_s=trajectories[name].span_s,
                     device=Device(spec.device or own_device, spec.gain_db, spec.rssi_slope),
                     antenna=spec.antenna,
                 )
