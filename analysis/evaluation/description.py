@@ -15,6 +15,7 @@ from ...sim.site.floor import Floor
 from ...sim.site.levels import Level, Levels
 from ...sim.site.spaces import sealed_note
 from ...sim.world.conditions import Conditions
+from ...sim.world.survey.plan import describe_plan
 from .usage import describe_usage
 
 _COLLINEAR_RATIO = 0.05  # of the anchors' spread across their line to that along it
@@ -31,7 +32,7 @@ def describe_scenario(scenario: Scenario) -> list[str]:
     return [
         *_describe_levels(scenario),
         f"Anchors: {len(anchors)} ({', '.join(technologies)}).",
-        f"Survey: {len(scenario.node_places.xy):,} nodes of {scenario.survey.samples} samples.",
+        f"Survey: {describe_plan(scenario.survey, scenario.survey_plan)}.",
         f"Tags: {sum(tag.count for tag in scenario.tags):,}, for {scenario.duration_s:g} s.",
         describe_conditions(scenario.conditions),
     ]

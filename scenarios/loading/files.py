@@ -7,6 +7,7 @@ from ...sim.base.errors import InputError, suggestion
 from ...sim.base.settings import overlay
 from ...sim.base.text import decode, read_bytes
 from ...sim.base.yaml_file import Document, parse
+from ...sim.world.survey.spec import EFFORT_KEYS
 from ..schema.paths import make_paths_absolute
 from ..schema.scenario import LEVEL_KEYS
 from .overrides import ready_for_plan, with_conditions_block
@@ -14,7 +15,6 @@ from .overrides import ready_for_plan, with_conditions_block
 MAX_SCENARIO_MB = 2
 _MAX_ANCESTORS = 5
 _SHIPPED = Path(__file__).parents[1]
-_NODE_KEYS = ("points", "spacing_m")  # a survey has one or the other
 
 
 def built_in(kind: str = "builtin") -> dict[str, Path]:
@@ -65,8 +65,8 @@ def merge_with_base(data: dict[str, Any]) -> dict[str, Any]:
         except InputError as error:
             raise InputError(str(error), ("extends",)) from None
         survey = own.get("survey")
-        if isinstance(survey, dict) and any(key in survey for key in _NODE_KEYS):
-            base = overlay(base, {"survey": dict.fromkeys(_NODE_KEYS)})
+        if isinstance(survey, dict) and any(key in survey for key in EFFORT_KEYS):
+            base = overlay(base, {"survey": dict.fromkeys(EFFORT_KEYS)})
         if isinstance(own.get("conditions"), dict):
             base = with_conditions_block(base)
         if own.get("levels"):

@@ -7,9 +7,10 @@ from ...sim.base.errors import InputError, suggestion
 from ...sim.base.references import handle_of, is_python_object, short_name
 from ...sim.base.yaml_file import parse
 from ...sim.channel.spec import RadioSpec
+from ...sim.world.survey.spec import EFFORT_KEYS
 from ..schema.paths import is_plan_key
 
-_INSTEAD_OF = {"survey.spacing_m": "survey.points", "survey.points": "survey.spacing_m"}
+_EFFORT_PATHS = [f"survey.{key}" for key in EFFORT_KEYS]
 _PRESET_KEYS = ("radio.technology", "radio.path_loss.model", "radio.access.model")
 _FIRST_KEYS = (*_PRESET_KEYS, "conditions", "conditions.model")
 _GEOMETRY_KEYS = ("outline", "holes", "walls", "doors", "rooms", "obstacles")
@@ -52,8 +53,9 @@ def presets_first(changes: Sequence[tuple[str, Any]]) -> list[tuple[str, Any]]:
 def apply_override(data: dict[str, Any], path: str, value: Any) -> dict[str, Any]:
     """A copy with one key set, and without the keys that would keep it from having any effect."""
     steps = path.split(".")
-    if path in _INSTEAD_OF and value is not None and ("floor" in data or "levels" in data):
-        data = with_value(data, _INSTEAD_OF[path].split("."), None)
+    if path in _EFFORT_PATHS and value is not None and ("floor" in data or "levels" in data):
+        for key in EFFORT_KEYS:
+            data = with_value(data, ["survey", key], None)
     if path == "conditions.model":
         return data | {"conditions": value}
     if steps[0] == "conditions":

@@ -28,6 +28,7 @@ from .equipment import Equipment
 from .events import SiteState
 from .limits import check_size
 from .spec import DeploymentSpec
+from .survey.plan import SurveyPlan, plan_survey
 from .tag import Tag
 from .traffic import Traffic
 
@@ -74,9 +75,14 @@ class Deployment(DeploymentSpec):
         vars(self)["geometry"] = geometry
 
     @cached_property
+    def survey_plan(self) -> SurveyPlan:
+        """Where the survey goes."""
+        return plan_survey(self.survey, self.geometry, self.seed)
+
+    @property
     def node_places(self) -> Places:
         """The survey's reference nodes in the order of the visit, with an array of levels."""
-        return self.survey.nodes(self.geometry)
+        return self.survey_plan.nodes
 
     @cached_property
     def radios(self) -> list[RadioSpec]:

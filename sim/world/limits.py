@@ -31,8 +31,8 @@ def check_size(
         walls = max(len(floor.faces()) for floor in levels.floors)
         check_limit(walls, MAX_RAY_WALLS, what, remedy, ("radio", "multipath"))
 
-    samples = nodes * spec.survey.samples
-    survey_s = samples * spec.survey.scan_interval_s + nodes * spec.survey.setup_s
+    samples = nodes * spec.survey.samples_per_node
+    survey_s = nodes * spec.survey.node_time_s
     _check_run(radios, samples, survey_s, "Take fewer samples, or widen the spacing.", ("survey",))
 
     scans = sum(tag.count * spec.duration_s / tag.scan_interval_s for tag in spec.tags)

@@ -11,14 +11,13 @@ from ..motion.lift import Lift
 from ..recording.provenance import SIMULATED, Provenance
 from ..recording.recording import Recording
 from ..recording.site import UNKNOWN_LEVEL, Site
-from ..recording.survey import Survey
 from .deployment import Deployment
 from .event_log import event_log
 from .reception import Reception
-from .survey import walking_times_s
+from .survey.spec import HOUR_S
+from .surveying import take_survey
 from .world import World
 
-_HOUR_S = 3600
 _HOUR_DECIMALS = 4
 
 
@@ -57,7 +56,7 @@ def _simulate(deployment: Deployment) -> Simulation:
     trajectories = traffic.run()
     deployment.check_levels_are_surveyed(trajectories)
     tags = deployment.build_tags(trajectories)
-    survey, survey_s = _take_survey(deployment)
+    survey, survey_s = take_survey(deployment)
     world = World("tags", deployment.seed, deployment.history, tags)
     world.run_tags(deployment.duration_s)
     reception = Reception(
@@ -71,7 +70,7 @@ def _simulate(deployment: Deployment) -> Simulation:
         name=deployment.name,
         seed=deployment.seed,
         technology=deployment.radio.technology,
-        survey_hours=round(survey_s / _HOUR_S, _HOUR_DECIMALS),
+        survey_hours=round(survey_s / HOUR_S, _HOUR_DECIMALS),
         skipped_scans=sum(tag.skipped_scans for tag in world.tags),
         down_s=world.timeline.downtimes_s(nanoseconds(deployment.duration_s)),
     )
@@ -80,34 +79,18 @@ def _simulate(deployment: Deployment) -> Simulation:
     return Simulation(recording, world, list(traffic.lifts.values()))
 
 
-def _take_survey(deployment: Deployment) -> tuple[Survey, float]:
-    """The survey, and the seconds that it takes."""
-    spec = deployment.survey
-    surveyor = deployment.build_surveyor()
-    history = [(0.0, deployment.surveyed)]
-    world = World("survey", deployment.seed, history, [surveyor])
-    nodes = deployment.node_places
-    stands = spec.placements(nodes, deployment.geometry, deployment.seed)
-    world.run_survey(stands, walking_times_s(stands, deployment.build_trip_planner(history)), spec)
-    reception = Reception(
-        world, deployment.geometry, deployment.kinds, deployment.conditions, after_survey=False
-    )
-    reception.fates.check_heard("the survey hears no anchor")
-    # The surveyor writes down the node, and not the place near it where they really stood.
-    xy = np.repeat(nodes.xy, spec.samples, axis=0)
-    level = np.repeat(nodes.level, spec.samples)
-    survey = Survey(reception.readings.by_kind, xy, spec.height_m, level)
-    return survey, surveyor.trajectory.t_s[-1]
-
-
 def _site_as_told(deployment: Deployment) -> Site:
     site = deployment.site
     if not deployment.told.plan:
         site = site.without_plans()
-    if not deployment.told.anchors:
-        unknown_xy = np.full_like(site.anchor_xy, np.nan)
-        unknown_m = np.full_like(site.anchor_height_m, np.nan)
-        site = replace(site, anchor_xy=unknown_xy, anchor_height_m=unknown_m)
-        if len(site.levels) > 1:
-            site = replace(site, anchor_level=np.full(len(site.anchors), UNKNOWN_LEVEL))
-    return site
+    is_withheld = np.isin(site.anchors, deployment.told.except_anchors)
+    is_withheld |= not deployment.told.anchors
+    if not is_withheld.any():
+        return site
+    xy = np.where(is_withheld[:, None], np.nan, site.anchor_xy)
+    height_m = np.where(is_withheld, np.nan, site.anchor_height_m)
+    facing_deg = np.where(is_withheld, np.nan, site.anchor_facing_deg)
+    site = replace(site, anchor_xy=xy, anchor_height_m=height_m, anchor_facing_deg=facing_deg)
+    if len(site.levels) == 1:
+        return site
+    return replace(site, anchor_level=np.where(is_withheld, UNKNOWN_LEVEL, site.anchor_level))

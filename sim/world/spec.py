@@ -12,7 +12,7 @@ from ..site.spec import FloorSpec
 from .anchors import AnchorSpec
 from .conditions import Conditions
 from .events import EventSpec
-from .survey import SurveySpec
+from .survey.spec import SurveySpec
 from .tags import MAX_TAGS, TagSpec
 
 MAX_ANCHORS = 50_000
@@ -28,6 +28,8 @@ class SiteKnowledge(Settings):
     """Whether localizers get the floor's shapes and materials."""
     anchors: bool = True
     """Whether they get the anchors' positions and heights."""
+    except_anchors: list[Name] = Field(default=[])
+    """Anchors whose positions are withheld all the same."""
 
 
 class DeploymentSpec(Settings):
@@ -107,12 +109,16 @@ class DeploymentSpec(Settings):
         return self
 
     @model_validator(mode="after")
-    def _events_name_what_exists(self) -> Self:
+    def _keys_name_what_exists(self) -> Self:
         doors = [door for floor in self.floor_specs.values() for door in floor.doors]
         known = {
             "anchor": [anchor.name for anchor in self.anchors],
             "door": [door.name for door in doors if door.name],
         }
+        for index, name in enumerate(self.told.except_anchors):
+            if name not in known["anchor"]:
+                message = f'no anchor is named "{name}". {suggestion(name, known["anchor"])}'
+                raise InputError(message, ("told", "except_anchors", index))
         for index, event in enumerate(self.events):
             for key, names in known.items():
                 name = getattr(event, key)

@@ -13,11 +13,11 @@ from ..air.clock import BEGINNING_NS, SECOND_NS, Process, nanoseconds
 from ..air.medium import GIVEN_UP, Medium
 from ..base.arrays import Floats
 from ..base.randomness import stream
-from ..motion.trajectory import Profile, Trajectory
 from ..recording.places import Places
 from .events import SiteState
 from .nearest_anchors import nearest_anchors
-from .survey import SurveySpec
+from .survey.path import trajectory_of_stays
+from .survey.spec import SurveySpec
 from .tag import Tag
 from .timeline import Timeline
 
@@ -137,7 +137,8 @@ class World:
                 yield from scan(int(env.now) + rest_ns)
                 surveyor.scan_ends_ns.append(env.now)
             stays_ns += [arrival_ns, env.now]
-        surveyor.trajectory = _trajectory_of_stays(np.array(stays_ns) / SECOND_NS, stands)
+        stays_s = np.array(stays_ns) / SECOND_NS
+        surveyor.trajectory = trajectory_of_stays(stays_s, stands, spec.held)
 
     def _airtime_ns(self, tag: Tag) -> int:
         return max(medium.airtime_ns(air, tag) for medium, air in self.media)
@@ -164,13 +165,3 @@ class World:
             if (yield scan) is not GIVEN_UP:
                 outcome = None
         return outcome
-
-
-def _trajectory_of_stays(t_s: Floats, stands: Places) -> Trajectory:
-    """Given the start and the end of a stay at each of n places, as (2 n,)."""
-    xy = np.repeat(stands.xy, 2, axis=0)
-    level = np.repeat(stands.level, 2)
-    elevation_m = np.repeat(stands.elevation_m, 2)
-    profile = Profile(t_s, elevation_m, level, elevation_m) if np.ptp(level) else None
-    height_m = float(stands.height_m)
-    return Trajectory(t_s, xy, height_m, int(level[0]), float(elevation_m[0]), profile)

@@ -11,6 +11,7 @@ from floorwave.sim.recording.sparse_rows import SparseRows, as_dense
 from floorwave.sim.site.floor import lines_of
 from floorwave.sim.world import simulation
 from floorwave.sim.world.anchor_columns import AnchorColumns
+from floorwave.sim.world.survey.misses import with_misses
 
 PROBE = {"name": "probe", "motion": "static", "at": [4, 5]}
 
@@ -204,8 +205,8 @@ def test_anchors_are_down_at_the_start_as_often_as_later(rooms):
 
 
 def test_the_surveyor_misses_by_the_stated_amount_but_not_through_a_wall(rooms):
-    scenario = load_scenario(rooms(survey={"spacing_m": 0.25, "placement_sd_m": 0.1}))
-    stood = scenario.survey.placements(scenario.node_places, scenario.geometry, 1).xy
+    scenario = load_scenario(rooms(survey={"spacing_m": 0.25}))
+    stood = with_misses(scenario.node_places, 0.1, scenario.geometry, 1).xy
     assert (stood - scenario.node_places.xy).std(axis=0) == pytest.approx(0.1, rel=0.06)
     beside = abs(scenario.node_places.xy[:, 1] - 7) > 1
     assert np.array_equal(stood[beside, 0] > 8, scenario.node_places.xy[beside, 0] > 8)

@@ -1,0 +1,220 @@
+"""Taking a survey: the surveyors scan in a world of their own, and write down where they were."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from ..air.clock import SECOND_NS, nanoseconds
+from ..base.arrays import Floats
+from ..base.randomness import stream
+from ..motion.gait import GaitSpec
+from ..motion.tour import walk_tour
+from ..motion.trajectory import Trajectory
+from ..motion.trips import Spot, TripPlanner
+from ..recording.places import Places
+from ..recording.readings import Readings
+from ..recording.recording import TIME_DECIMALS
+from ..recording.survey import Survey
+from .deployment import Deployment
+from .reception import Reception
+from .survey.grid import places_on_levels, walking_times_s
+from .survey.misses import SHRINKING, with_misses
+from .survey.path import trajectory_of_stays, trajectory_through
+from .survey.walk import Route, label_scans
+from .tag import Tag
+from .world import World
+
+
+class _Walk(NamedTuple):
+    """A route as it was walked.
+
+    Attributes:
+        t_s: (corners,), from the start of the survey.
+        xy: (corners, 2), where the surveyor truly was.
+        level: The index of its level.
+        marked_s: (checkpoints,), when they marked their place.
+        marked_xy: (checkpoints, 2), where they marked it.
+    """
+
+    t_s: Floats
+    xy: Floats
+    level: int
+    marked_s: Floats
+    marked_xy: Floats
+
+
+def take_survey(deployment: Deployment) -> tuple[Survey, float]:
+    """The survey, and the seconds of labour that it takes.
+
+    Raises:
+        InputError: If it hears no anchor.
+    """
+    methods = {"grid": _stand_at_nodes, "walk": _walk_routes, "crowd": _ask_crowd}
+    return methods[deployment.survey.method](deployment)
+
+
+def _stand_at_nodes(deployment: Deployment) -> tuple[Survey, float]:
+    spec = deployment.survey
+    surveyor = deployment.build_surveyor()
+    world = _open_world(deployment, [surveyor])
+    nodes = deployment.node_places
+    stands = with_misses(nodes, spec.placement_sd_m, deployment.geometry, deployment.seed)
+    trips = deployment.build_trip_planner([(0.0, deployment.surveyed)])
+    world.run_survey(stands, walking_times_s(stands, trips), spec)
+    # The surveyor writes down the node, and not the place near it where they really stood.
+    xy = np.repeat(nodes.xy, spec.samples, axis=0)
+    level = np.repeat(nodes.level, spec.samples)
+    survey = Survey(_readings(deployment, world).by_kind, xy, spec.height_m, level)
+    return survey, surveyor.trajectory.t_s[-1]
+
+
+def _walk_routes(deployment: Deployment) -> tuple[Survey, float]:
+    """The radio scans throughout. Only the scans that end during a walk are kept."""
+    spec = deployment.survey
+    levels = deployment.geometry
+    walks = _walks(deployment)
+    corners = places_on_levels(
+        [walk.xy for walk in walks], [walk.level for walk in walks], spec.height_m, levels
+    )
+    surveyor = deployment.build_surveyor()
+    t_s = np.concatenate([walk.t_s for walk in walks])
+    surveyor.trajectory = trajectory_through(t_s, corners, spec.held)
+    duration_s = float(surveyor.trajectory.t_s[-1])
+    world = _open_world(deployment, [surveyor])
+    world.run_tags(duration_s)
+
+    ends_s = surveyor.scan_ends_s
+    rows = [np.arange(*np.searchsorted(ends_s, walk.t_s[[0, -1]], "right")) for walk in walks]
+    labels = []
+    times_s = []
+    for walk, own in zip(walks, rows, strict=True):
+        floor = levels.floors[walk.level]
+        labels.append(label_scans(ends_s[own], walk.marked_s, walk.marked_xy, floor))
+        times_s.append(ends_s[own] - walk.t_s[0])
+    places = places_on_levels(labels, [walk.level for walk in walks], spec.height_m, levels)
+    names = [f"walk-{number}" for number in range(1, len(walks) + 1)]
+    survey = Survey(
+        _readings(deployment, world).of_rows(np.concatenate(rows)).by_kind,
+        places.xy,
+        spec.height_m,
+        places.level,
+        walk=np.repeat(names, list(map(len, rows))),
+        t_s=np.concatenate(times_s).round(TIME_DECIMALS),
+    )
+    return survey, duration_s
+
+
+def _walks(deployment: Deployment) -> list[_Walk]:
+    """Each begins after the way there from the last, and the time to set up."""
+    spec = deployment.survey
+    levels = deployment.geometry
+    routes = deployment.survey_plan.routes
+    no_door_closed = tuple(frozenset[int]() for _ in levels)
+    state = replace(deployment.surveyed, closed_doors=no_door_closed)
+    trips = deployment.build_trip_planner([(0.0, state)])
+    route_levels = [route.level for route in routes]
+
+    def places(parts: list[Floats]) -> Places:
+        return places_on_levels(parts, route_levels, spec.height_m, levels)
+
+    ends = places([route.corners[[0, -1]] for route in routes])
+    approaches_s = walking_times_s(ends, trips)[::2]
+    checkpoints = [route.corners[route.checkpoints] for route in routes]
+    marks = with_misses(places(checkpoints), spec.checkpoint_sd_m, levels, deployment.seed)
+    marked_xy = np.split(marks.xy, np.cumsum(list(map(len, checkpoints)))[:-1])
+
+    walks = []
+    now_s = 0.0
+    for number, route in enumerate(routes):
+        now_s += approaches_s[number] + spec.setup_s
+        walks.append(_walk(deployment, trips, route, number, now_s, marked_xy[number]))
+        now_s = walks[-1].t_s[-1]
+    return walks
+
+
+def _walk(
+    deployment: Deployment,
+    trips: TripPlanner,
+    route: Route,
+    number: int,
+    start_s: float,
+    marked_xy: Floats,
+) -> _Walk:
+    """At its end the surveyor waits for one more scan, so that no walk is without one."""
+    spec = deployment.survey
+    trajectory, arrivals_s = walk_tour(
+        [Spot(tuple(xy), route.level) for xy in route.corners.tolist()],
+        trips,
+        speed_mps=spec.speed_mps,
+        height_m=spec.height_m,
+        gait=_gait(deployment),
+        rng=stream(deployment.seed, "survey walk", number),
+    )
+    # The gait decides how uneven the pace is. The mean speed is the one that was asked for.
+    walking_s = route.walked_m[-1] / spec.speed_mps
+    stretch = walking_s / arrivals_s[-1] if arrivals_s[-1] else 1.0
+    t_s = stretch * trajectory.t_s
+    t_s = np.append(t_s, t_s[-1] + spec.scan_interval_s)
+    xy = np.vstack([trajectory.xy, trajectory.xy[-1]])
+    marked_s = stretch * arrivals_s[route.checkpoints]
+    return _Walk(start_s + t_s, xy, route.level, start_s + marked_s, marked_xy)
+
+
+def _gait(deployment: Deployment) -> GaitSpec:
+    """A surveyor is at work, and does not dawdle. A robot has no gait at all."""
+    changes = {"dawdle_share": 0.0} if deployment.survey.held else GaitSpec.ideal_values()
+    return deployment.conditions.walking.model_copy(update=changes)
+
+
+def _ask_crowd(deployment: Deployment) -> tuple[Survey, float]:
+    """The devices take the nodes in turn. People are there anyway, so their ways cost nothing."""
+    spec = deployment.survey
+    nodes = deployment.node_places
+    count = min(spec.devices, len(nodes.xy))
+    stands = with_misses(nodes, spec.crowd_sd_m, deployment.geometry, deployment.seed, SHRINKING)
+    names = [f"crowd-{number}" for number in range(1, count + 1)]
+    crowd = [deployment.build_surveyor(index, name, name) for index, name in enumerate(names)]
+    for member in crowd:
+        member.interval_ns = nanoseconds(spec.node_time_s)
+    world = _open_world(deployment, crowd)
+    world.run_tags(ceil(len(nodes.xy) / count) * spec.node_time_s)
+
+    # Each scan's node. Those of the last round may lie beyond the plan, and are not kept.
+    turns = [member.index + count * np.arange(member.scans_made) for member in crowd]
+    for member, own in zip(crowd, turns, strict=True):
+        own_stands = stands.take(own % len(nodes.xy))
+        member.trajectory = _stays(member.scan_ends_s, own_stands, spec.held)
+    node = np.concatenate(turns)
+    rows = np.flatnonzero(node < len(nodes.xy))
+    marked = nodes.take(node[rows])
+    survey = Survey(
+        _readings(deployment, world).of_rows(rows).by_kind,
+        marked.xy,
+        spec.height_m,
+        marked.level,
+        device=np.array(names)[node[rows] % count],
+    )
+    return survey, len(nodes.xy) * spec.node_time_s
+
+
+def _stays(ends_s: Floats, stands: Places, is_held: bool) -> Trajectory:
+    """At each of n places from just after one scan's end until the next's."""
+    if not len(ends_s):
+        return Trajectory(np.zeros(1), np.zeros((1, 2)), float(stands.height_m))
+    starts_s = np.append(0.0, ends_s[:-1] + 1 / SECOND_NS)
+    return trajectory_of_stays(np.column_stack([starts_s, ends_s]).ravel(), stands, is_held)
+
+
+def _open_world(deployment: Deployment, surveyors: Sequence[Tag]) -> World:
+    return World("survey", deployment.seed, [(0.0, deployment.surveyed)], surveyors)
+
+
+def _readings(deployment: Deployment, world: World) -> Readings:
+    reception = Reception(
+        world, deployment.geometry, deployment.kinds, deployment.conditions, after_survey=False
+    )
+    reception.fates.check_heard("the survey hears no anchor")
+    return reception.readings
