@@ -29,6 +29,7 @@ LEVELS_APART_M = 1000.0
 LEAST_READINGS = 30
 MOVING_MPS = 0.1
 DIP_DB = 3.0
+GROSS_M = 2.0
 BOX_CORRELATION = 0.9
 RINGS = 8  # of distance, within which pairs of rows are compared
 
@@ -376,6 +377,31 @@ def stale(site: str) -> dict[str, float]:
     return {"repeats": repeats, "refresh_s": -1 / np.log(repeats)}
 
 
+def lost(site: str) -> dict[str, float]:
+    """The share of readings that are missing at a stand where the others are strong."""
+    runs = stands(site, 60)
+    is_strong = np.isfinite(runs).any(axis=1) & (mean_of(runs, 1) > STRONG_DBM)
+    return {"share": np.isnan(runs).mean(axis=1)[is_strong].mean()}
+
+
+def ranges(site: str) -> dict[str, float]:
+    """Of the survey: each anchor's offset, and readings far from the median of their own stand."""
+    whole = recording(site)
+    range_m = stands(site, whole.survey.samples[0], "range_m")
+    stand_xy = whole.survey.xy[:: range_m.shape[1]]
+    apart_m = np.linalg.norm(stand_xy[:, None] - whole.site.anchor_xy, axis=2)[:, None]
+    offsets_m = np.nanmedian(range_m - apart_m, axis=(0, 1))
+    typical_m = np.ma.median(np.ma.masked_invalid(range_m), axis=1, keepdims=True).filled(np.nan)
+    error_m = np.abs(range_m - typical_m)
+    gross_m = error_m[error_m > GROSS_M]
+    return {
+        "offset_m": offsets_m.std(ddof=1),
+        "gross_per_m": len(gross_m) / (apart_m * np.isfinite(range_m)).sum(),
+        "median_gross_m": np.median(gross_m),
+        "tenth_above_m": np.quantile(gross_m, 0.9),
+    }
+
+
 FITS: dict[Callable[[str], dict[str, float]], list[str]] = {
     devices: ["tampere"],
     one_make: ["ble", "flat", "angles"],
@@ -388,6 +414,8 @@ FITS: dict[Callable[[str], dict[str, float]], list[str]] = {
     neighbours: ["ble+flat"],
     drift: ["theatre", "office", "hcxy", "library", "cetc", "sparse", "uji", "mall"],
     stale: ["hcxy"],
+    lost: ["theatre", "office"],
+    ranges: ["hall-uwb"],
 }
 
 if __name__ == "__main__":

@@ -8,10 +8,13 @@ what the Wi-Fi round-trip times of Feng, Nguyen and Luo (2024) show, and the UWB
 et al. too.
 """
 
+from functools import partial
+
 import numpy as np
 
 from ..base.arrays import Floats
 from ..channel.channel import Signal
+from ..channel.effects.ranges import with_gross_error_m
 from ..channel.effects.technologies import has_persistent_ranges
 from ..channel.links import Links
 from ..channel.spec import RadioSpec, RangingSpec
@@ -21,7 +24,7 @@ from .sensor import Packets, Sensor
 
 
 class RangeSensor(Sensor):
-    """Two-way ranging, with the errors that the radio's `ranging` block states."""
+    """Two-way ranging, with the errors that the radio's `ranging` block and `conditions` state."""
 
     kind = RANGE
     thread_safe = True
@@ -34,7 +37,17 @@ class RangeSensor(Sensor):
         """(n,), in metres."""
         ranging = packets.radio.ranging
         assert ranging is not None
-        return measure_range_m(packets, ranging, draws)
+        range_m = measure_range_m(packets, ranging, draws)
+        if offset_sd_m := packets.range_effects.offset_sd_m(packets.radio):
+            range_m += packets.by_place(partial(_anchor_offset_m, offset_sd_m))
+        if gross_per_m := packets.range_effects.gross_per_m(packets.radio):
+            chance = gross_per_m * packets.by_place(lambda links, _: links.distance_m)
+            is_gross = draws.uniform("gross") < chance
+            gross = draws.take(is_gross)
+            size = gross.uniform("gross size")
+            is_short = gross.uniform("gross sign") < 0.5
+            range_m[is_gross] = with_gross_error_m(range_m[is_gross], size, is_short)
+        return range_m
 
 
 def measure_range_m(packets: Packets, ranging: RangingSpec, draws: Draws) -> Floats:
@@ -47,6 +60,10 @@ def measure_range_m(packets: Packets, ranging: RangingSpec, draws: Draws) -> Flo
 
     range_m = packets.by_place(place_bound_m) + _noise_m(packets, ranging, draws)
     return range_m + ranging.wall_bias_m * packets.body_shadow
+
+
+def _anchor_offset_m(sd_m: float, links: Links, _: Signal) -> Floats:
+    return np.full(len(links), sd_m * links.rng("range offset").normal())
 
 
 def _noise_m(packets: Packets, ranging: RangingSpec, draws: Draws) -> Floats:

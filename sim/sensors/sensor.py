@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 from ..base.arrays import Floats
 from ..base.randomness import Keys
 from ..channel.channel import Signal
+from ..channel.effects.ranges import RangesSpec
 from ..channel.links import Links
 from ..channel.spec import RadioSpec
 from ..recording.kinds import Kind
@@ -49,6 +50,11 @@ class Packets(Protocol):
     @property
     def body_shadow(self) -> Floats:
         """(n,), from 0 in the clear to 1 where the direct path runs through somebody's body."""
+        ...
+
+    @property
+    def range_effects(self) -> RangesSpec:
+        """The scenario's `conditions.ranges`."""
         ...
 
     @property

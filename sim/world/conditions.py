@@ -11,6 +11,7 @@ from ..channel.effects.antennas import AntennasSpec
 from ..channel.effects.bodies import BodiesSpec
 from ..channel.effects.building import DriftSpec, SharingSpec
 from ..channel.effects.noise import NoiseSpec
+from ..channel.effects.ranges import RangesSpec
 from ..motion.gait import GaitSpec
 from .devices import DevicesSpec
 
@@ -30,7 +31,9 @@ class Conditions(Settings):
     antennas: AntennasSpec = Field(default_factory=AntennasSpec)
     """How a tag's gain depends on the way that it faces."""
     noise: NoiseSpec = Field(default_factory=NoiseSpec)
-    """How errors persist, and phones repeat stale readings."""
+    """How errors persist, readings go missing, and phones repeat stale ones."""
+    ranges: RangesSpec = Field(default_factory=RangesSpec)
+    """How anchors' ranges are offset, and now and then grossly wrong."""
     sharing: SharingSpec = Field(default_factory=SharingSpec)
     """Which errors several anchors have in common."""
     drift: DriftSpec = Field(default_factory=DriftSpec)

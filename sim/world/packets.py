@@ -66,6 +66,7 @@ class PacketBatch:
         self._distinct_signal = channel.propagate(self._distinct_links)
 
         self.radio = anchor.radio
+        self.range_effects = tags.conditions.ranges
         self._arriving_dbm = self._distinct_signal.power_dbm[self._stays.of_row]
         self._holder_shadow: tuple[Floats, Runs] | None = None
         self._is_passed: Bools | bool = False

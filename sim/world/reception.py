@@ -234,7 +234,7 @@ class Reception:
             is_down=timeline.is_down(name, arrivals.at_ns),
             is_caught=arrivals.caught,
             is_too_weak=received_dbm < sensitivity_dbm,
-            dropout_probability=radio.dropout.probability,
+            dropout_probability=self._tags.conditions.noise.dropout_probability(radio),
             draws=draws,
         )
 

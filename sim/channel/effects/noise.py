@@ -1,4 +1,4 @@
-"""The `conditions.noise` block: a reading's error is not new each time."""
+"""The `conditions.noise` block: a reading's error is not new each time, nor is a reading."""
 
 from math import sqrt
 from typing import Annotated
@@ -10,7 +10,9 @@ from ...base.arrays import Bools, Floats
 from ...base.effects import ZERO_WHEN_IDEAL, Effects, Share
 from ...base.randomness import Keys, normal, uniform
 from ...base.settings import Seconds
+from ..spec import RadioSpec
 from .runs import draw_by_spell
+from .technologies import loses_readings
 
 
 class NoiseSpec(Effects):
@@ -20,9 +22,16 @@ class NoiseSpec(Effects):
     """Of the variance of `radio.noise_db`, and of a Wi-Fi range's noise, the share that lasts."""
     persists_s: Seconds = 19.0
     """How long it does."""
+    lost_share: Share = 0.007
+    """Of readings that are strong enough, the share that is lost all the same, LoRa's aside.
+    `radio.dropout.probability` replaces it."""
     refresh_s: Annotated[float, Field(ge=0, le=3600), ZERO_WHEN_IDEAL] = 2.5
     """Mean time in which a phone renews its list of access points. A Wi-Fi scan that comes sooner
     repeats the last."""
+
+    def dropout_probability(self, radio: RadioSpec) -> float:
+        """The chance that a reading of this radio is lost."""
+        return radio.dropout.probability or (self.lost_share if loses_readings(radio) else 0.0)
 
     def persist(self, error: Floats, link_keys: Keys, t_s: Floats) -> Floats:
         """(n,) standard normal errors, with a share of each replaced by one that its link keeps."""

@@ -22,3 +22,8 @@ def is_read_from_a_cache(radio: RadioSpec) -> bool:
 def has_persistent_ranges(radio: RadioSpec) -> bool:
     """Whether the noise of its ranges persists. A wide band resolves the echoes that cause it."""
     return radio.technology == "wifi-rtt"
+
+
+def loses_readings(radio: RadioSpec) -> bool:
+    """Whether strong readings were seen to go missing. Of LoRa there is no such measurement."""
+    return not radio.technology.startswith("lora")
