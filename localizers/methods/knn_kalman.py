@@ -23,14 +23,13 @@ from ...sim.recording.site import Site
 from ...sim.recording.survey import Survey
 from ..filtering.kalman import Complexes, filter_constant_velocity, filter_steps
 from ..fitting.level_decision import LevelDecision
+from ..fitting.novelty import FEWEST_HELD_OUT, WIDENING_LIMITS
 from ..fitting.sorensen import NEIGHBOURS, HeldOut, Neighbours, SorensenIndex
 from ..protocol import Inputs, Method, Track
 
 _LEAST_SPEED_MPS = 0.01  # so that a tag that is said to be still can be carried off
 _GAUSSIAN_RADIUS95 = np.sqrt(-2 * np.log(0.05))  # in standard deviations along one axis
 _LEAST_SD_M = 0.01
-_FEWEST_HELD_OUT = 10  # fewer errors than this say less than the survey's spacing does
-_WIDENING_LIMITS = (1.0, 5.0)  # a close match may be chance, and a poor one still says something
 _STEP_VARIANCE_M2_PER_M = 0.1  # along each axis: dead reckoning strays 1.4 m in 10 m
 _UNFELT_VARIANCE_M2_PER_S = 0.01  # a tag may be moved without a step
 _USUAL_LASTING_SHARE = 0.7  # for a survey with one sample at each node, which cannot tell
@@ -54,7 +53,7 @@ class FixNoise(NamedTuple):
     @classmethod
     def learn(cls, survey: Survey, held_out: HeldOut) -> Self:
         """From the errors of the survey's held-out samples."""
-        if len(held_out.sample) < _FEWEST_HELD_OUT:
+        if len(held_out.sample) < FEWEST_HELD_OUT:
             return cls(usual_distance=1.0, sd_m=survey.spacing_m)
         neighbours = held_out.neighbours
         usual_distance = float(np.median(neighbours.nearest_distance))
@@ -66,8 +65,10 @@ class FixNoise(NamedTuple):
         noise = cls(usual_distance, sd_m, radius95_m / sd_m)
 
         change_m = np.diff(error_m, axis=0)[held_out.follows[1:]]
-        if len(change_m) < _FEWEST_HELD_OUT:
-            return noise
+        if len(change_m) < FEWEST_HELD_OUT:
+            # A node's only sample is often a mean of many, whose error is the lasting part alone.
+            per_sd = noise.radius95_per_sd / np.sqrt(_USUAL_LASTING_SHARE)
+            return noise._replace(radius95_per_sd=per_sd)
         fresh_share = float(np.mean(change_m**2)) / (2 * sd_m**2)
         return noise._replace(lasting_share=max(1 - fresh_share, 0))
 
@@ -77,7 +78,7 @@ class FixNoise(NamedTuple):
 
 
 def _widening(neighbours: Neighbours, usual_distance: float) -> Floats:
-    return np.clip(neighbours.nearest_distance / usual_distance, *_WIDENING_LIMITS)
+    return np.clip(neighbours.nearest_distance / usual_distance, *WIDENING_LIMITS)
 
 
 def _steps(scans: Scans) -> Complexes:

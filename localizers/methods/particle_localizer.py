@@ -18,6 +18,7 @@ from ...sim.recording.site import Site
 from ...sim.recording.survey import Survey
 from ..filtering.random_walk import Likelihood, filter_random_walk
 from ..filtering.region import Region, search_region, with_surroundings
+from ..fitting.novelty import Novelty
 from ..fitting.radius import RadiusScale
 from ..fitting.validation import node_folds, trial_rows
 from ..protocol import Inputs, Method, Track
@@ -55,6 +56,7 @@ class ParticleLocalizer(Method):
     _likelihood: Likelihood
     _still_radius: RadiusScale
     _moving_radius: RadiusScale
+    _novelty: Novelty
 
     @property
     def inputs(self) -> Inputs:
@@ -95,6 +97,7 @@ class ParticleLocalizer(Method):
         trials = self._hold_out(site, survey, rng)
         self._still_radius = self._scale_radius(trials, 0.0, rng)
         self._moving_radius = self._scale_radius(trials, _WALKING_STRIDE_M, rng)
+        self._novelty = Novelty.fit(survey, rng)
 
     def track(self, scans: Scans, rng: np.random.Generator) -> Track:
         """Filters with steps that follow the tag's nominal speed and the time between scans."""
@@ -104,7 +107,8 @@ class ParticleLocalizer(Method):
             self._region, self._likelihood, self.observe(scans), step_m, self.particles, rng
         )
         scale = self._moving_radius if scans.speed_mps else self._still_radius
-        return Track(posterior.xy, scale.apply(posterior.radius95_m))
+        radius_m = scale.apply(posterior.radius95_m) * self._novelty.widening(scans)
+        return Track(posterior.xy, radius_m)
 
     def _step_m(self, stride_m: Floats) -> Floats:
         return np.maximum(_STEP_PER_STRIDE * stride_m, self.least_step_m)
