@@ -55,7 +55,7 @@ def _update_rate_hz(scans: ScoredScans) -> float | None:
     made = np.bincount(scans.tag)
     updates = np.bincount(scans.tag, scans.heard_share > 0)
     tags = np.flatnonzero(made)
-    rates_hz = scans.usage.scan_rate_hz[tags] * updates[tags] / made[tags]
+    rates_hz = scans.usage.fresh_rate_hz[tags] * updates[tags] / made[tags]
     known_hz = rates_hz[~np.isnan(rates_hz)]
     return round(float(known_hz.mean()), RATE_DECIMALS) if len(known_hz) else None
 
@@ -152,7 +152,7 @@ UPDATE_RATE = _tag_metric(
     "update_rate_hz",
     _update_rate_hz,
     heading="update rate",
-    meaning="Scans a second that were made and heard any anchor, in the mean over the tags.",
+    meaning="Fresh scans a second that heard any anchor, in the mean over the tags.",
     unit="Hz",
     decimals=3,
 )

@@ -25,12 +25,14 @@ class Usage(NamedTuple):
     Attributes:
         asked_rate_hz: How often its scans fell due.
         scan_rate_hz: How often it made one.
+        fresh_rate_hz: How often it made one that was no repeat of earlier results.
         current_ma: Its mean current.
         battery_days: How long its battery lasts at that current.
     """
 
     asked_rate_hz: Floats
     scan_rate_hz: Floats
+    fresh_rate_hz: Floats
     current_ma: Floats
     battery_days: Floats
 
@@ -99,20 +101,23 @@ def _tag_row(tag: TagRecord, known: TagUsage | None) -> tuple[float, ...]:
     t_s = tag.scans.t_s
     if known is None:
         span_s = t_s[-1] - t_s[0] if len(t_s) else 0
-        return nan, (len(t_s) - 1) / span_s if span_s > 0 else nan, nan, nan
+        rate_hz = (len(t_s) - 1) / span_s if span_s > 0 else nan
+        return nan, rate_hz, rate_hz, nan, nan
     asked_rate_hz = 1 / known.interval_s
+    scan_rate_hz = asked_rate_hz * len(t_s) / known.scans_due
+    fresh_rate_hz = asked_rate_hz * max(len(t_s) - known.stale_scans, 0) / known.scans_due
     current_ma = known.current_ma or nan
     battery_days = (known.battery_mah or nan) / current_ma / _DAY_H
-    return asked_rate_hz, asked_rate_hz * (len(t_s) / known.scans_due), current_ma, battery_days
+    return asked_rate_hz, scan_rate_hz, fresh_rate_hz, current_ma, battery_days
 
 
 def _update_rates_hz(recording: Recording, usage: Usage) -> Floats:
-    """(tags,): how often each made a scan that heard any anchor."""
+    """(tags,): how often each made a fresh scan that heard any anchor."""
     shares = [
         np.count_nonzero(tag.scans.heard_per_scan()) / max(len(tag.scans), 1)
         for tag in recording.tags
     ]
-    return (usage.scan_rate_hz * shares).round(RATE_DECIMALS)
+    return (usage.fresh_rate_hz * shares).round(RATE_DECIMALS)
 
 
 def _span(values: Floats) -> str:

@@ -17,7 +17,7 @@ from ...sim.base.progress import with_progress
 from ...sim.recording.recording import Recording
 from ..evaluation.comparison import check_lineup
 from ..evaluation.description import scenario_warnings
-from ..evaluation.metrics import RIGHT_LEVEL, Metrics, own_metrics
+from ..evaluation.metrics import BATTERY_LIFE, RIGHT_LEVEL, Metrics, own_metrics
 from .axes import CASE, axis_labels, cell_title
 from .keys import RunKeys, make_key
 from .options import check_metrics, sweep_metrics
@@ -93,6 +93,7 @@ class SweepPlan:
         self.cells: list[Cell] = []
         self._warnings: dict[str, list[str]] = {}
         self._sealed_notes: dict[str, str] = {}
+        self._has_battery = False
         count = _count_cells(spec)
         variants = _variants(source, spec, by_user)
         for labels, variant in with_progress(variants, "checking cells", count):
@@ -103,6 +104,8 @@ class SweepPlan:
                 raise InputError(message if labels else str(error)) from None
         self.cells = [replace(cell, world=self._with_levels(cell.world)) for cell in self.cells]
         check_metrics(spec, self.metrics)
+        if BATTERY_LIFE.name in (spec.metric, *spec.target) and not self._has_battery:
+            raise InputError(f"{BATTERY_LIFE.name} needs a battery. Give a tag its battery_mah.")
         if clashes := self.metrics.keys() & spec.vary.keys():
             raise InputError(f'"{min(clashes)}" is a varied key. Give the metric another name.')
 
@@ -139,7 +142,10 @@ class SweepPlan:
             raise InputError("every cell must have the same metrics. Name them in the scenario.")
         self.metrics = max(self.metrics, metrics, key=len)
         if isinstance(settings, EvaluationSpec):
+            tags = self.recording.provenance.usage.values() if self.recording else []
+            self._has_battery |= any(tag.battery_mah for tag in tags)
             return []
+        self._has_battery |= any(tag.battery_mah for tag in settings.tags)
         return scenario_warnings(settings, self._sealed_notes)
 
 

@@ -165,7 +165,7 @@ class Sweep(NotebookDisplay, HoldsMetrics):
         if starved := sum(is_starved(cell.rows[0]) for cell in self._cells.values()):
             sentences.append(
                 f"The air is overloaded in {starved:,} of {len(self._cells):,} cells, whose errors "
-                "are those of the scans that were made. A target for update_rate_hz rules them out."
+                "are those of the scans that were made."
             )
         return " ".join(sentences)
 

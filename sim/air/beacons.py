@@ -4,7 +4,6 @@ Nobody schedules the packets, so this is pure ALOHA with capture. The lengths, t
 random delay of BLE are those of legacy advertising.
 """
 
-from abc import abstractmethod
 from functools import cached_property
 from typing import Annotated, ClassVar, Literal
 
@@ -27,32 +26,13 @@ _ADVERT_OVERHEAD_BYTES = 16  # preamble, access address, header, the tag's addre
 _BYTE_NS = 8_000  # at 1 Mbit/s
 
 
-class _BeaconMedium(Medium):
-    """What the two share: a packet is lost unless it outweighs those that overlap it."""
-
-    tags_contend: ClassVar[bool] = True
-
-    def collided(self, air: Air, sent: Transmissions, power_dbm: Floats) -> Bools | bool:
-        """By each packet's energy, over that of the others while it lasts."""
-        if len(air.tags) == 1:
-            return False
-        ratio_db = self._capture_ratio_db()
-        capture_db = np.array([[np.inf if ratio_db is None else ratio_db]])
-        one_factor = np.zeros(len(power_dbm), np.int64)
-        return find_collisions(
-            sent.start_ns, sent.end_ns, sent.channel, one_factor, power_dbm, capture_db
-        )
-
-    @abstractmethod
-    def _capture_ratio_db(self) -> float | None: ...
-
-
-class BleTagMedium(Settings, _BeaconMedium):
+class BleTagMedium(Settings, Medium):
     """Tags advertise once a scan, and anchors listen. Adverts that overlap may collide."""
 
     # Every tag repeats its advert on each channel in the same order, so two that overlap on one
     # channel overlap on all. The log therefore holds one packet for each advertising event.
     carrier_offsets_mhz: ClassVar[tuple[float, ...]] = ADVERTISING_OFFSETS_MHZ
+    tags_contend: ClassVar[bool] = True
 
     model: Literal["ble-tag"] = "ble-tag"
     payload_bytes: Annotated[int, Field(ge=0, le=31)] = 31
@@ -90,8 +70,9 @@ class BleTagMedium(Settings, _BeaconMedium):
         """Each logged advert is sent on every channel."""
         return Currents(self.channels * self.active_ma, self.sleep_ua)
 
-    def _capture_ratio_db(self) -> float | None:
-        return self.capture_db
+    def collided(self, air: Air, sent: Transmissions, power_dbm: Floats) -> Bools:
+        """Those that fall short of `capture_db`."""
+        return _find_drowned(sent, power_dbm, self.capture_db)
 
     @cached_property
     def _advert_ns(self) -> int:
@@ -99,8 +80,10 @@ class BleTagMedium(Settings, _BeaconMedium):
         return packet_ns + nanoseconds(self.extension_s)
 
 
-class UwbBlinkMedium(Settings, _BeaconMedium):
+class UwbBlinkMedium(Settings, Medium):
     """Tags send one blink a scan, and anchors note when it arrives. Blinks may collide."""
+
+    tags_contend: ClassVar[bool] = True
 
     model: Literal["uwb-blink"] = "uwb-blink"
     blink_s: Annotated[float, Field(ge=1e-5, le=0.005)] = 0.0002
@@ -126,9 +109,19 @@ class UwbBlinkMedium(Settings, _BeaconMedium):
         """As the settings state them."""
         return Currents(self.active_ma, self.sleep_ua)
 
-    def _capture_ratio_db(self) -> float | None:
-        return self.capture_db
+    def collided(self, air: Air, sent: Transmissions, power_dbm: Floats) -> Bools:
+        """Those that fall short of `capture_db`."""
+        return _find_drowned(sent, power_dbm, self.capture_db)
 
     @cached_property
     def _blink_ns(self) -> int:
         return nanoseconds(self.blink_s)
+
+
+def _find_drowned(sent: Transmissions, power_dbm: Floats, capture_db: float | None) -> Bools:
+    """Which packets' energy is less than so far above that of the others while they last."""
+    thresholds_db = np.array([[np.inf if capture_db is None else capture_db]])
+    one_factor = np.zeros(len(power_dbm), np.int64)
+    return find_collisions(
+        sent.start_ns, sent.end_ns, sent.channel, one_factor, power_dbm, thresholds_db
+    )

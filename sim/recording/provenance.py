@@ -17,6 +17,7 @@ class TagUsage(BaseModel):
     Attributes:
         interval_s: The mean time between the moments at which its scans fell due.
         scans_due: How many did, whether or not they were made.
+        stale_scans: How many only repeated earlier results, as a throttled phone's do.
         battery_mah: As the scenario states it.
         current_ma: Its mean current, if it has a battery and its media state their currents.
     """
@@ -25,6 +26,7 @@ class TagUsage(BaseModel):
 
     interval_s: _Positive
     scans_due: Annotated[int, Field(ge=1)]
+    stale_scans: Annotated[int, Field(ge=0)] = 0
     battery_mah: _Positive | None = None
     current_ma: _Positive | None = None
 

@@ -22,18 +22,23 @@ def tag_usage(world: World, battery_mah: Mapping[str, float]) -> dict[str, TagUs
     mean_delay_ns = world.interval_delay_ns / 2
     interval_s = [(tag.interval_ns + mean_delay_ns) / SECOND_NS for tag in world.tags]
     scans_due = [tag.scans_made + tag.skipped_scans for tag in world.tags]
+    # A scan is fresh if any of the tag's radios measured anew.
+    stale_scans = np.min([air.stale_scans() for _, air in world.media], axis=0).tolist()
     currents_ma = None
     if battery_mah:
         # By whole intervals, so that it matters little where in an interval the run ends.
         currents_ma = _mean_currents_ma(world, np.multiply(scans_due, interval_s))
     usage = {}
     for tag in world.tags:
-        has_current = currents_ma is not None and tag.name in battery_mah
+        current_ma = None
+        if currents_ma is not None and tag.name in battery_mah:
+            current_ma = float(currents_ma[tag.index])
         usage[tag.name] = TagUsage(
             interval_s=interval_s[tag.index],
             scans_due=scans_due[tag.index],
+            stale_scans=stale_scans[tag.index],
             battery_mah=battery_mah.get(tag.name),
-            current_ma=float(currents_ma[tag.index]) if has_current else None,
+            current_ma=current_ma,
         )
     return usage
 

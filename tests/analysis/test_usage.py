@@ -4,7 +4,7 @@ import pytest
 
 from floorwave.analysis import check, evaluate, run, simulate, sweep
 from floorwave.analysis.evaluation.usage import usage_table
-from floorwave.sim import read_recording
+from floorwave.sim import InputError, read_recording
 
 TAG = {"name": "tag", "motion": "static", "at": [4, 5], "battery_mah": 240}
 UWB = {"technology": "uwb"}
@@ -35,6 +35,16 @@ def test_battery_life_is_capacity_over_mean_current(
 def test_scans_that_the_duty_cycle_silences_are_no_updates(rooms):
     data = rooms(radio={"technology": "lora-868"}, tags=[TAG], duration_s=600, **QUICK)
     assert 1 / 6.5 < run(data).summary["update_rate_hz"].item() < 1 / 5.6576
+
+
+def test_a_throttled_phones_stale_results_are_no_updates(rooms):
+    result = run(rooms(tags=[TAG | {"throttled": True}], duration_s=120, **QUICK))
+    assert result.summary["update_rate_hz"].item() == pytest.approx(4 / 120)
+
+
+def test_a_target_for_batteries_is_refused_if_no_tag_has_one(rooms):
+    with pytest.raises(InputError, match="Give a tag its battery_mah"):
+        sweep(rooms(), target={"battery_days": 365})
 
 
 def test_an_overloaded_run_says_so_and_so_does_its_stored_recording(rooms, tmp_path):

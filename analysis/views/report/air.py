@@ -17,7 +17,7 @@ def air_section(result: Result) -> Section:
         return Section(heading, ["The scans' times do not give a rate."])
     worst_first = result.air.sort("served", "battery_days", "update_rate_hz", nulls_last=True)
     lines.append(
-        "An update is a scan that heard any anchor. A tag is served less than 100 % if scans fell "
+        "An update is a fresh scan that heard any anchor. A tag is served less than 100 % if scans fell "
         "due while it still waited for the air."
     )
     if len(worst_first) > _MOST_TAGS:
