@@ -48,7 +48,7 @@ survey: {spacing_m: 2, samples: 10}
 
 tags:
   - {name: picker, count: 8, pause_s: 10}
-  - {name: forklift, count: 2, speed_mps: 2, height_m: 2}
-  - {name: pallet, motion: static, count: 20, scan_interval_s: 10}
+  - {name: forklift, count: 2, speed_mps: 2, height_m: 2, held: false}
+  - {name: pallet, motion: static, count: 20, scan_interval_s: 10, battery_mah: 1000}
 
 localizers: [pf, gp-pf, kelm-pf, fpl, pso-rf-fpl, trilateration, hybrid-pf, hybrid-smoother]

@@ -17,8 +17,8 @@ def air_section(result: Result) -> Section:
         return Section(heading, ["The scans' times do not give a rate."])
     worst_first = result.air.sort("served", "battery_days", "update_rate_hz", nulls_last=True)
     lines.append(
-        "An update is a fresh scan that heard any anchor. A tag is served less than 100 % if scans fell "
-        "due while it still waited for the air."
+        "An update is a fresh scan that heard any anchor. A tag is served less than 100 % if "
+        "scans fell due while it still waited for the air."
     )
     if len(worst_first) > _MOST_TAGS:
         lines.append(f"These {_MOST_TAGS} tags fare worst, and air.csv has them all.")
