@@ -157,7 +157,7 @@ class AzimuthSpec(Settings):
     """The standard deviation, between anchors, of the constant error."""
     sigma_deg: AngleSpread = 8.5
     """Error that is bound to the place."""
-    correlation_m: Correlation = 0.8
+    correlation_m: Correlation = 1.2
     """Distance over which that error changes."""
     blocked_deg: AngleSpread = 15.0
     """Further error behind one body, wall or slab. Several add their variances."""

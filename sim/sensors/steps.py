@@ -33,13 +33,13 @@ class StepsSensor(Settings, Sensor):
     """The length that each step is taken to have. A small one makes an odometer."""
     scale_spread: Annotated[float, Field(ge=0, le=1)] = 0.1
     """The standard deviation, between walkers, of the logarithm of metres read per metre walked."""
-    heading_bias_deg: AngleSpread = 4.0
+    heading_bias_deg: AngleSpread = 7.0
     """The standard deviation, between tags, of the compass's constant error."""
     heading_sigma_deg: AngleSpread = 10.0
     """Error of the heading that is bound to the place, and the same for every tag."""
     correlation_m: Correlation = 6.0
     """Distance over which that error changes."""
-    heading_noise_deg: AngleSpread = 10.0
+    heading_noise_deg: AngleSpread = 14.0
     """Error of the heading that is new in every scan."""
 
     def measure(self, poses: Poses, draws: Draws, /) -> Floats:
