@@ -74,11 +74,11 @@ class PlacementProblem:
         """The fixed anchors, and one at each row of `xy` and `level`, of that row's technology.
 
         The scenario's movable anchors are used first, with their names and settings. Those of one
-        technology go level by level, and from west to east. Those that measure angles lose their
-        `facing_deg`, and so face the middle of their level.
+        technology go level by level, and from west to east. Those that measure angles or have an
+        `antenna` lose their `facing_deg`, and so are turned to suit their new place.
         """
         anchors = [
-            anchor | {"facing_deg": None} if radio.azimuth else anchor
+            anchor | {"facing_deg": None} if radio.azimuth or anchor.get("antenna") else anchor
             for anchor, radio in zip(self._data["anchors"], self.scenario.radios, strict=True)
         ]
         movable = [anchors[index] for index in self._movable[: len(xy)]]

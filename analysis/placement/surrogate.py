@@ -22,7 +22,7 @@ from ...sim.base.vector_math import exp_below_zero
 from ...sim.channel.anchor import Anchor
 from ...sim.channel.channel import Channel
 from ...sim.recording.places import Places
-from ...sim.sensors.azimuth import facing_middle_deg
+from ...sim.sensors.facing import default_facing_deg
 from ...sim.site.grid import free_nodes
 from ..coverage.bounds import OFFSET, UNKNOWNS, fisher_information
 from ..coverage.expectation import WITHIN_REACH, Expectation, ExpectedReading, expected_readings
@@ -134,14 +134,16 @@ class Surrogate:
 
 
 def _at_each_mount(template: Anchor, mounts: Mounts, scenario: Scenario) -> list[Anchor]:
-    """Copies of an anchor. One that measures angles is turned to face the middle of its level."""
+    """Copies of an anchor. One that has a direction is turned to suit each mount."""
     places = scenario.site.places(mounts.xy, template.height_m, mounts.level)
     floors = scenario.geometry.floors
+    spec = next(spec for spec in scenario.anchors if spec.name == template.name)
+    has_direction = template.radio.azimuth or spec.antenna
     anchors = []
     for mount, (xy, level) in enumerate(zip(mounts.xy, mounts.level, strict=True)):
         heading_deg = template.heading_deg
-        if template.radio.azimuth:
-            heading_deg = facing_middle_deg(xy, floors[level])
+        if has_direction:
+            heading_deg = default_facing_deg(xy, template.height_m, floors[level])
         anchors.append(replace(template, place=places.take(mount), heading_deg=heading_deg))
     return anchors
 

@@ -14,7 +14,6 @@ from ..channel.channel import Signal
 from ..channel.links import Links
 from ..channel.spec import RadioSpec
 from ..recording.kinds import AZIMUTH
-from ..site.floor import Floor
 from .draws import Draws
 from .sensor import Packets, Sensor
 
@@ -55,12 +54,6 @@ def off_boresight_deg(links: Links) -> Floats:
     """(n,), from -180 to 180: each tag's direction, anticlockwise from where the anchor faces."""
     direction_deg = np.degrees(np.arctan2(links.offset_m[:, 1], links.offset_m[:, 0]))
     return _wrap_deg(direction_deg - links.anchor_heading_deg)
-
-
-def facing_middle_deg(xy: Floats, floor: Floor) -> float:
-    """The direction from a (2,) position to the middle of a floor, in whole degrees."""
-    middle = floor.outline.centroid
-    return float(np.rint(np.degrees(np.arctan2(middle.y - xy[1], middle.x - xy[0]))))
 
 
 def _wrap_deg(angle_deg: Floats) -> Floats:

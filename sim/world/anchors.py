@@ -15,7 +15,7 @@ from ..channel.anchor import Anchor, build_terms
 from ..channel.effects.antennas import AntennaSpec
 from ..channel.spec import RadioSpec, Technology
 from ..recording.places import FIRST_LEVEL, Places
-from ..sensors.azimuth import facing_middle_deg
+from ..sensors.facing import default_facing_deg
 from ..site.floor import Floor
 from ..site.level_spec import LevelName
 
@@ -33,7 +33,8 @@ class AnchorSpec(Settings):
     """Above the floor."""
     facing_deg: Annotated[float, Field(ge=-360, le=360)] | None = None
     """Where it points, anticlockwise from +x. Without it, an anchor that measures angles or has
-    an `antenna` faces the middle of its level."""
+    an `antenna` faces
+    away from the walls within 1 m, or else the middle of its level."""
     antenna: AntennaSpec | None = None
     """A directional antenna, which points along `facing_deg`. Without it, one that is even."""
     technology: Technology | None = None
@@ -60,8 +61,9 @@ class AnchorSpec(Settings):
         """Where it points on its level's floor, in degrees; NaN if it has no direction."""
         if self.facing_deg is not None:
             return self.facing_deg
-        has_direction = radio.azimuth or self.antenna
-        return facing_middle_deg(np.array(self.at), floor) if has_direction else np.nan
+        if not (radio.azimuth or self.antenna):
+            return np.nan
+        return default_facing_deg(np.array(self.at), self.height_m, floor)
 
     def mount(self, radio: RadioSpec, level: int = FIRST_LEVEL, elevation_m: float = 0.0) -> Anchor:
         """The anchor, with the radio that `own_radio` gave. This runs a user's channel terms."""

@@ -120,9 +120,9 @@ def test_the_surrogate_wants_bearings_that_cross():
     assert crossing < 0.5 * alike
 
 
-def test_an_array_that_is_moved_is_turned_to_the_middle(rooms):
+def test_an_array_that_is_moved_is_turned_away_from_its_new_wall(rooms):
     anchors = [{"name": "array", "at": [0, 5], "facing_deg": 0}]
     scenario = load_scenario(rooms(radio={"technology": "ble-aoa"}, anchors=anchors))
     problem = PlacementProblem(scenario, {}, "rmse_m")
     layout = problem.layout_at(np.array([[16.0, 5.0]]), np.zeros(1, int))
-    assert load_scenario(problem.scenario_data(layout)).site.anchor_facing_deg.tolist() == [180]
+    assert load_scenario(problem.scenario_data(layout)).site.anchor_facing_deg % 360 == [180]

@@ -74,6 +74,13 @@ def test_an_array_reads_wide_angles_too_small_and_none_behind_it(rooms):
     assert scans.heard.all()
 
 
+def test_an_array_faces_away_from_its_wall_or_corner_and_in_the_open_to_the_middle(rooms):
+    facing_deg = {(3, 0): 90, (3, 9.8): -90, (0.1, 0.1): 45, (8.1, 2): 0, (5, 2): 45, (-5, 5): 0}
+    anchors = [{"name": str(at), "at": at} for at in facing_deg]
+    site = load_scenario(rooms(radio={"technology": "ble-aoa"}, anchors=anchors)).site
+    assert site.anchor_facing_deg.tolist() == list(facing_deg.values())
+
+
 def test_angles_err_by_place_and_more_behind_a_wall(rooms):
     errors = EXACT_ANGLES | {"sigma_deg": 3, "blocked_deg": 4, "field_of_view_deg": 360}
     grid = {"spacing_m": 0.5, "samples": 2, "placement_sd_m": 0}

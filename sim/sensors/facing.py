@@ -1,0 +1,29 @@
+"""Which way somebody who mounts an antenna array would turn it."""
+
+import numpy as np
+
+from ..base.arrays import Floats
+from ..site.floor import Floor
+
+_NEAR_WALL_M = 1.0  # an anchor within this of a wall hangs on it
+_DIRECTIONS = 72
+_ROUNDING = 1e-9  # where open directions cancel, as all round or along a corridor
+
+
+def default_facing_deg(xy: Floats, height_m: float, floor: Floor) -> float:
+    """Away from the walls that a (2,) position is next to, or else to the middle of the floor.
+
+    Returns:
+        Whole degrees, anticlockwise from +x.
+    """
+    # Half a step round, so that no direction runs along a wall that follows an axis.
+    radians = 2 * np.pi * (np.arange(_DIRECTIONS) + 0.5) / _DIRECTIONS
+    directions = np.column_stack([np.cos(radians), np.sin(radians)])
+    ends = xy + _NEAR_WALL_M * directions
+    barriers = floor.barriers()
+    ones = np.ones((len(barriers.index.top_m), 1))
+    walls = barriers.total(ones, xy, ends, height_m, height_m)[:, 0]
+    dx, dy = directions[(walls == 0) & floor.covers(ends)].sum(axis=0)
+    if np.hypot(dx, dy) < _ROUNDING:
+        dx, dy = np.array(floor.outline.centroid.coords[0]) - xy
+    return float(round(np.degrees(np.arctan2(dy, dx))))
