@@ -12,10 +12,14 @@ from hypothesis import HealthCheck, settings
 from matplotlib.figure import Figure
 from PIL import Image
 
+from floorwave.analysis.garbage import collect_garbage_rarely
 from floorwave.sim.base.settings import overlay
 
 # The test processes fill the cores, and BLAS threads that wait for one slow them tenfold.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# Dozens of tests start a process, and each would compile all of the source anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+collect_garbage_rarely()
 
 settings.register_profile(
     "seeded",
@@ -112,6 +116,19 @@ def blank_pictures(request, monkeypatch):
             render(figure, path, **options)
 
     monkeypatch.setattr(Figure, "savefig", save)
+
+
+@pytest.fixture
+def brief_search(monkeypatch):
+    """`place` searches briefly and on few seeds, for tests that do not judge its layouts."""
+    from floorwave.analysis.placement import fewest, planner, search
+    from floorwave.analysis.placement.trials import Seeds
+
+    monkeypatch.setattr(search, "_ITERATIONS", 3)
+    monkeypatch.setattr(search, "_EXCHANGES", 200)
+    monkeypatch.setattr(planner, "UNSEEN_SEEDS", Seeds(10, 4))
+    for module in (planner, fewest):
+        monkeypatch.setattr(module, "SEARCH_SEEDS", Seeds(0, 3))
 
 
 @pytest.fixture

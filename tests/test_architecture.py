@@ -30,7 +30,7 @@ LAYERS = [
     ["analysis.evaluation", "analysis.coverage"],
     ["analysis.sweeps"],
     ["analysis.calibration", "analysis.placement"],
-    ["analysis.display"],
+    ["analysis.display", "analysis.garbage"],
     ["analysis.views"],
     ["analysis.api"],
     ["analysis"],

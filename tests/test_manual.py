@@ -20,6 +20,7 @@ def runnable(path):
 
 
 @pytest.mark.parametrize("page", [name for name, path in PAGES.items() if runnable(path)])
+@pytest.mark.usefixtures("brief_search")
 def test_a_pages_examples_run_in_an_empty_folder(page, cli, here, monkeypatch):
     monkeypatch.syspath_prepend(here)
     matplotlib.use("agg")

@@ -3,16 +3,13 @@
 Each command imports what it needs when it runs, so that `--help` is instant.
 """
 
-import atexit
-import gc
 from typing import Annotated
 
 import typer
 
+from ..garbage import collect_garbage_rarely
 from . import data, planning, runs, scenarios, sweeps
 from .terminal import with_terminal
-
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     help="Simulate indoor radio, and compare localizers, surveys and anchor layouts. "
@@ -63,8 +60,5 @@ def _options(
 
 def main() -> None:
     """The `floorwave` command."""
-    # Importing the libraries makes millions of objects that live on. Searching them for garbage,
-    # on the way and again at exit, would take a fifth of a short command.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    collect_garbage_rarely()
     app(prog_name="floorwave")

@@ -11,12 +11,11 @@ from typing import Any
 from ...sim.base.errors import InputError
 from .code_version import CodeVersion
 from .job import Job, OtherCodeError, Outcome, perform
+from .worker_setup import ONE_THREAD, prepare_worker
 from .workers import (
     JOBS_PER_WORKER,
-    ONE_THREAD,
     Finished,
     outcome_of,
-    prepare_worker,
     submit_gradually,
 )
 

@@ -1,7 +1,5 @@
 """Running jobs on this machine: in this process, or in joblib's worker processes."""
 
-import signal
-import sys
 import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -10,16 +8,12 @@ from typing import Any
 
 from ...sim.base.threads import core_count
 from .job import Job, OtherCodeError, Outcome, perform
+from .worker_setup import ONE_THREAD, prepare_worker
 
 Finished = tuple[Job, Outcome]
 
 JOBS_PER_WORKER = 2
 """One that runs and one that waits. No more exist at a time, so memory stays flat."""
-
-ONE_THREAD = dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"], "1"
-)
-"""A worker's environment. There is a worker per core already."""
 
 _POLL_S = 1.0
 # loky's manager thread raises KeyError if its workers are killed before it has queued a new job.
@@ -68,12 +62,6 @@ def outcome_of(job: Job, future: Future[Outcome]) -> Outcome:
         raise error
     cause = f"{type(error).__name__}: {str(error)[:_MOST_CAUSE_LENGTH]}"
     return Outcome.of_failure(job, f"its worker died ({cause})")
-
-
-def prepare_worker() -> None:
-    """Runs in each new worker process."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the coordinator stops them, with no traceback
-    sys.stdout = sys.stderr  # the coordinator may be printing JSON
 
 
 def _run_in_processes(jobs: Iterator[Job], workers: int) -> Generator[Finished]:

@@ -13,7 +13,7 @@ from floorwave.analysis.placement.planner import Planner
 from floorwave.analysis.placement.problem import PlacementProblem
 from floorwave.analysis.placement.rivals import layout_table
 from floorwave.analysis.placement.search import search_layout
-from floorwave.analysis.placement.trials import OWN_LAYOUT, PLACED, SEARCHED, Seeds
+from floorwave.analysis.placement.trials import OWN_LAYOUT, PLACED, SEARCHED
 from floorwave.scenarios import load_scenario
 from floorwave.sim.base.errors import InputError
 from floorwave.sim.site.floor import lines_of
@@ -47,6 +47,7 @@ def positions(layout):
     return np.array([anchor["at"] for anchor in layout])
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_the_placed_layout_beats_a_huddle_and_keeps_to_walls_and_fixed_anchors(cli, scenario_file):
     anchors = [HUDDLE[0] | {"fixed": True}, *HUDDLE[1:]]
     options = "--anchors 5 --on-walls --localizer wknn --workers 1 --json"
@@ -82,12 +83,14 @@ def test_a_share_is_a_floor_that_the_lower_end_of_its_interval_must_reach(rooms)
     assert "right_room ≥ 0.85" in found.answer and "down to" in found.answer
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_target_that_has_no_value_is_refused(rooms):
     with pytest.raises(InputError, match="right_room has no value"):
         data = rooms(**QUICK, floor={"rooms": []})
         place(data, anchors=2, target={"right_room": 0.9}, localizer="wknn", workers=1)
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_missed_target_is_said_and_so_is_a_layout_of_the_users_that_meets_it(rooms):
     data = rooms(**QUICK, radio={"technology": "uwb"})
     found = place(data, anchors=1, target={"p90_m": 2.5}, localizer="wknn", workers=1)
@@ -96,14 +99,12 @@ def test_a_missed_target_is_said_and_so_is_a_layout_of_the_users_that_meets_it(r
 
 
 @pytest.fixture
-def poor_search(monkeypatch):
+def poor_search(monkeypatch, brief_search):
     """The search finds only a huddle, and the rules of thumb are left out."""
 
     def huddle(planner, count):
         return planner.problem.layout_at(positions(HUDDLE[:count]), np.zeros(count, int))
 
-    monkeypatch.setattr("floorwave.analysis.placement.planner.UNSEEN_SEEDS", Seeds(10, 4))
-    monkeypatch.setattr("floorwave.analysis.placement.fewest.SEARCH_SEEDS", Seeds(0, 2))
     monkeypatch.setattr(Planner, "best_layout", huddle)
     monkeypatch.setattr(Planner, "quick_layout", huddle)
     monkeypatch.setattr(Planner, "rules_of_thumb", lambda planner, count: {})
@@ -125,6 +126,7 @@ def test_a_better_layout_that_is_off_the_walls_is_only_named(rooms, poor_search)
     assert any(OWN_LAYOUT in note and "better than the placed" in note for note in found.notes)
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_layout_of_the_users_that_nobody_hears_is_left_out_with_a_note(rooms):
     data = rooms(**QUICK, anchors=[{"name": "far", "at": [90_000, 0]}])
     found = place(data, anchors=3, target={"p90_m": 0.1}, localizer="wknn", workers=1)
@@ -189,6 +191,7 @@ def test_a_term_that_deafens_a_room_keeps_the_anchors_out_of_it(cli, scenario_fi
     assert positions(planner_for(rooms(**QUICK)).quick_layout(4))[:, 0].max() > 8
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_term_a_motion_and_a_localizer_may_be_objects(here, rooms):
     from floorwave.localizers import make_localizer
 
@@ -203,6 +206,7 @@ def test_a_term_a_motion_and_a_localizer_may_be_objects(here, rooms):
     assert Path("p.html").exists()
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_place_and_its_report_warn_as_check_does_of_the_placed_scenario(cli, scenario_file):
     in_a_row = [{"name": f"ap{n}", "at": [1 + 4 * n, 5]} for n in range(4)]
     late = [{"at_s": 99, "anchor": "ap0", "state": "down"}]
@@ -217,6 +221,7 @@ def test_place_and_its_report_warn_as_check_does_of_the_placed_scenario(cli, sce
         assert "collinear" in checked and "collinear" not in said
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_placed_layout_that_is_collinear_is_warned_of(rooms):
     found = place(rooms(**QUICK), anchors=2, target={"p90_m": 0.1}, localizer="wknn", workers=1)
     assert any("collinear" in note for note in found.notes)

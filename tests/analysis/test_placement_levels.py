@@ -98,6 +98,7 @@ def test_tags_are_tried_on_every_level_wherever_the_scenario_has_them(two_levels
     assert trial.summary["delivery"].item() == pytest.approx(0.5, abs=0.1)
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_target_puts_anchors_on_every_level_and_names_each_ones(cli, two_levels):
     fixed = {"name": "old", "at": [1, 1], "level": "1", "fixed": True}
     data = two_levels(**QUICK, anchors=[fixed], radio={"floor_loss_db": [40]})
@@ -116,6 +117,7 @@ def test_a_target_puts_anchors_on_every_level_and_names_each_ones(cli, two_level
     assert {anchor.level for anchor in anchors} == {"G", "1"}
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_small_horizontal_error_on_the_wrong_level_meets_no_target(two_levels):
     """Anchors halfway between the levels, with a slab that loses nothing, cannot tell which."""
     anchors = [one | {"fixed": True, "height_m": 3.2} for one in two_levels()["anchors"][:4]]
@@ -126,6 +128,7 @@ def test_a_small_horizontal_error_on_the_wrong_level_meets_no_target(two_levels)
     assert placed["p90_m"] < 6 < 15 < placed["penalised_p90_m"] and not found.met
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_site_with_levels_need_list_no_anchors(two_levels):
     data = {key: value for key, value in two_levels(**QUICK).items() if key != "anchors"}
     found = place(data, anchors=4, target={"p90_m": 0.1}, localizer="wknn", workers=1)

@@ -39,4 +39,5 @@ def test_an_unknown_word_is_refused(scenario_file):
 
 @pytest.mark.parametrize("conditions", ["ideal", ONE_EFFECT])
 def test_editors_accept_the_word_and_the_block(conditions):
-    jsonschema.validate({"extends": "lab", "conditions": conditions}, json_schema())
+    editor = jsonschema.Draft202012Validator(json_schema())
+    assert editor.is_valid({"extends": "lab", "conditions": conditions})

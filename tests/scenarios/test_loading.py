@@ -281,12 +281,19 @@ def test_code_that_a_file_names_runs_only_if_allowed(cli, scenario_file, here, n
 @pytest.mark.parametrize(
     "path", [*built_in().values(), *built_in("studies").values()], ids=lambda p: p.stem
 )
-def test_built_ins_load_and_fit_the_json_schema(path):
-    schema, written = json.loads(json.dumps(json_schema())), parse(path.read_text("utf-8"), "").data
-    jsonschema.validate(load_scenario(path).resolved(), schema)
-    jsonschema.validate(written, schema)
-    with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate(written | {"localizers": [{"name": "pf", "particle": 3}]}, schema)
+def test_built_ins_load_and_fit_the_json_schema(path, editor):
+    written = parse(path.read_text("utf-8"), "").data
+    editor.validate(load_scenario(path).resolved())
+    editor.validate(written)
+    assert not editor.is_valid(written | {"localizers": [{"name": "pf", "particle": 3}]})
+
+
+@pytest.fixture(scope="module")
+def editor():
+    """Validates as an editor that was given `floorwave schema` would."""
+    schema = json.loads(json.dumps(json_schema()))
+    jsonschema.Draft202012Validator.check_schema(schema)
+    return jsonschema.Draft202012Validator(schema)
 
 
 def test_another_preset_or_model_takes_effect_in_a_spelt_out_scenario():
