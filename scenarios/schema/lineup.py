@@ -70,7 +70,8 @@ class Lineup(Settings):
         min_length=1,
         max_length=MAX_LOCALIZERS,
     )
-    """The methods to compare."""
+    """The methods to compare. Without it, the five published ones and the two hybrids, with
+    `trilateration` for arrivals or angles and `knn-kalman` for steps."""
     features: KindNames = None
     """The kinds of measurement that localizers may read, such as `[rssi, range]`. `rssi` alone
     levels them. Without it, every kind."""

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+from pydantic import model_validator
 
 from ...sim.base.errors import InputError, KeyPath
 from ...sim.base.notebook import NotebookDisplay
@@ -11,13 +13,14 @@ from ...sim.base.yaml_file import dump
 from ...sim.site.spec import FloorSpec
 from ...sim.world.anchors import AnchorSpec
 from ...sim.world.deployment import Deployment
-from .lineup import Lineup
+from .lineup import Lineup, LocalizerSpec
 from .paths import make_paths_relative
 from .sweep import StudySpec, SweepSpec
 from .twin import TwinSpec
 
 LEVEL_KEYS = ("levels", "stairs", "lifts")
 """The keys that take the place of `floor`."""
+_YARDSTICKS = {"trilateration": {"uwb-tdoa", "ble-aoa"}, "knn-kalman": {"steps"}}
 _TAG_LEVEL_KEYS = ("takes", "level_stay_s")
 _OPTIONAL_ANCHOR_KEYS = ("technology", "tx_power_dbm", "radio", "fixed")
 
@@ -38,6 +41,17 @@ class Scenario(Lineup, Deployment, NotebookDisplay):
     """Published figures that `floorwave study` sets beside the sweep's."""
     twin: TwinSpec | None = None
     """How well a calibrated scenario matches its site."""
+
+    @model_validator(mode="after")
+    def _add_yardsticks(self) -> Self:
+        """The usual line-up gains the plain method for each kind that the papers do not read."""
+        if "localizers" in self.model_fields_set:
+            return self
+        technologies = {anchor.technology or self.radio.technology for anchor in self.anchors}
+        sensors = {sensor.name for tag in self.tags for sensor in tag.sensors}
+        names = [name for name, users in _YARDSTICKS.items() if users & (technologies | sensors)]
+        vars(self)["localizers"] = [*self.localizers, *(LocalizerSpec(name=name) for name in names)]
+        return self
 
     def plugins(self) -> Iterator[tuple[KeyPath, PluginSpec]]:
         """Every plugin that the scenario names, with its key."""

@@ -337,3 +337,18 @@ def test_a_plan_replaces_a_floor_that_was_typed_without_one(here, two_levels):
 def test_a_preset_that_is_set_after_its_whole_block_takes_effect():
     radio = load_scenario("lab", {"radio": {"noise_db": 7}, "radio.technology": "uwb"}).radio
     assert (radio.technology, radio.noise_db) == ("uwb", 7)
+
+
+@pytest.mark.parametrize(
+    ("changes", "last"),
+    [
+        ({}, "hybrid-smoother"),
+        ({"radio": {"technology": "ble-aoa"}}, "trilateration"),
+        ({"tags": [{"name": "phone", "sensors": ["steps"]}]}, "knn-kalman"),
+    ],
+)
+def test_the_usual_lineup_has_a_plain_method_for_what_is_measured(rooms, changes, last):
+    data = rooms(**changes)
+    assert load_scenario(data).localizers[-1].name == "pf"
+    del data["localizers"]
+    assert load_scenario(data).localizers[-1].name == last
