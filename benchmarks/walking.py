@@ -40,13 +40,20 @@ FORUM = {  # the Edinburgh Informatics Forum (Majecka and Fisher), to which noth
     "turning, 99 %, °/s": 69,
 }
 FITTED = ["pace_spread", "speed_spread", "speed_up_s", "veer_deg", "dawdle_share", "stops_per_min"]
+# In the fit, the statistics that the walks fix most closely count for more.
 WEIGHTS = {"moving speed, mean, m/s": 5, "time stopped, %": 3, "turning, median, °/s": 2}
 FIT_STEP = 0.1  # of each amount's logarithm, wide enough to see through the noise of the walks
 
 
 def statistics(walks: Iterable[np.ndarray]) -> dict[str, float]:
     """Of walks that are given as a position, x + iy, for each second."""
-    speeds, paces, spreads, changes, turns, stops, onward = ([] for _ in range(7))
+    speeds = []
+    paces = []
+    spreads = []
+    changes = []
+    turns = []
+    stops = []
+    onward = []
     for walk in walks:
         step = np.diff(walk)
         speed = abs(step)
@@ -64,7 +71,6 @@ def statistics(walks: Iterable[np.ndarray]) -> dict[str, float]:
                 came = walk[start] - walk[start - LAG_S]
                 onward.append(angle_deg(came, walk[end + LAG_S] - walk[end]) < ONWARD_DEG)
     speed = np.array(speeds)
-    stops = stops or [0]
     return {
         "moving speed, mean, m/s": np.mean(paces),
         "moving speed, sd between walkers": np.std(paces),

@@ -14,7 +14,7 @@ from ..site.floor import Floor
 from .lift import Travel
 from .motion import Motion
 from .route import Waypoints
-from .trips import Spot
+from .trips import Spot, spot_at
 from .walker import NoWayError, Walker
 from .waypoints import Waypoint, spots_of
 
@@ -81,19 +81,19 @@ class Asset(Settings, Motion):
     ) -> tuple[Floats, Floats, Spot] | None:
         """Where the carrier stands to take it and to put it down, and its next place."""
         trips = walker.trips
-        here = Spot(tuple(walker.xy.tolist()), walker.level)
+        here = spot_at(walker.xy, walker.level)
         others = [spot for spot in spots if spot != here]
         first = walker.walkways.access_to(walker.xy)
         if first is None or (spots and not others):
             return None
         levels = [walker.level, *trips.joined_levels(walker.level, walker.takes)]
-        start = Spot(tuple(first.tolist()), walker.level)
+        start = spot_at(first, walker.level)
         for _ in range(_MOST_PLACES_TRIED):
             goal = self._random_spot(walker, others, trips.random_level(levels, rng), rng)
             last = trips.on_level[goal.level].walkways(walker.now_s).access_to(np.array(goal.xy))
             if last is None:
                 continue
-            end = Spot(tuple(last.tolist()), goal.level)
+            end = spot_at(last, goal.level)
             if trips.quickest(start, end, walker.takes, walker.speed_mps, walker.now_s):
                 return first, last, goal
         return None
@@ -107,8 +107,9 @@ class Asset(Settings, Motion):
         planner = walker.trips.on_level[level]
         shelves = planner.floor.cached("shelves", lambda: _shelves(planner.floor))
         if rng.random() < self.rack_share and not shelves.is_empty:
-            return Spot(shelves.interpolate(rng.random(), normalized=True).coords[0], level)
-        return Spot(tuple(planner.walkways(walker.now_s).random_point(rng).tolist()), level)
+            place = shelves.interpolate(rng.random(), normalized=True)
+            return Spot((place.x, place.y), level)
+        return spot_at(planner.walkways(walker.now_s).random_point(rng), level)
 
 
 def _carry(walker: Walker, first: Floats, last: Floats, goal: Spot) -> Travel:
@@ -116,7 +117,7 @@ def _carry(walker: Walker, first: Floats, last: Floats, goal: Spot) -> Travel:
     rise_m = TAG_HEIGHT_M - walker.height_m
     _handle(walker, first, 0.0, rise_m)
     with suppress(NoWayError):  # a door has closed for good, so it is left on the way
-        yield from walker.travel_to(last, goal.level)
+        yield from walker.travel_to(last, goal.level, halts=True)
     has_arrived = walker.level == goal.level and np.allclose(walker.xy, last, rtol=0)
     _handle(walker, np.array(goal.xy) if has_arrived else walker.xy, rise_m, 0.0)
 

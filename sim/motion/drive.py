@@ -59,9 +59,9 @@ class _Stroke(NamedTuple):
         return self._point_at(np.arange(1, ceil(legs) + 1) / ceil(legs))
 
     def _point_at(self, share: Floats | float) -> Points:
-        if self.turn_rad:
-            share = (np.exp(1j * self.turn_rad * share) - 1) / (1j * self.turn_rad)
-        return np.asarray(self.start + self.heading * self.length_m * share)
+        turn = 1j * self.turn_rad
+        chord = (np.exp(turn * share) - 1) / turn if turn else share
+        return np.asarray(self.start + self.heading * self.length_m * chord)
 
 
 _Manoeuvre = list[_Stroke]

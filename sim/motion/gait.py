@@ -67,18 +67,17 @@ class Gait:
         spec: The amounts.
         key: From which all of the person's randomness derives.
         duration_s: The length of the run, which may be infinite.
+
+    Attributes:
+        pace: Their own speed, as a multiple of the typed one.
     """
 
     def __init__(self, spec: GaitSpec, key: int, duration_s: float) -> None:
         self._spec = spec
         self._key = key
         self._duration_s = duration_s
-
-    @cached_property
-    def pace(self) -> float:
-        """Their own speed, as a multiple of the typed one."""
-        draw = normal(keyed(digest(self._key, "pace"), 0)).clip(-_MOST_PACE_SD, _MOST_PACE_SD)
-        return _log_normal(draw, self._spec.pace_spread).item()
+        draw = normal(keyed(digest(key, "pace"), 0)).clip(-_MOST_PACE_SD, _MOST_PACE_SD)
+        self.pace: float = _log_normal(draw, spec.pace_spread).item()
 
     def course(self, passage: Passage) -> Course:
         """A corner for each footstep."""

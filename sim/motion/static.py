@@ -10,7 +10,7 @@ from .walker import Walker
 
 
 class Static(Settings, Motion):
-    """A test point, or an asset that nobody moves."""
+    """A test point, or a thing that nobody moves."""
 
     tag_keys: ClassVar[tuple[str, ...]] = ("at",)
     stands_still: ClassVar[bool] = True

@@ -67,7 +67,7 @@ def walk_tour(
     def visit() -> Travel:
         walker.start_at(spots[0].xy)
         for spot in spots:
-            yield from walker.travel_to(spot.xy, spot.level, halts=False)
+            yield from walker.travel_to(spot.xy, spot.level)
             arrivals_s.append(walker.now_s)
 
     env.process(visit())

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ..base.arrays import Floats
 from ..base.settings import Point
 from ..recording.recording import POSITION_DECIMALS
 from ..site.level_spec import LiftSpec, StairsSpec
@@ -27,6 +28,11 @@ class Spot(NamedTuple):
 
     xy: Point
     level: int
+
+
+def spot_at(xy: Floats, level: int) -> Spot:
+    """The spot at a (2,) position."""
+    return Spot(tuple(xy.tolist()), level)
 
 
 class Stage(NamedTuple):

@@ -1,5 +1,6 @@
 """Recorded walks, read from a table of `tag, t, x, y` and perhaps `level`."""
 
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -11,16 +12,18 @@ from pydantic import PlainSerializer, PlainValidator, SerializationInfo, WithJso
 from ..base.arrays import Floats, Ints
 from ..base.delimited import Dialect, read_delimited
 from ..base.errors import InputError
-from ..base.tables import Table
+from ..base.tables import Table, name_key
 from ..base.text import decode, read_bytes
 from ..recording.checks.walks import clock_findings
-from ..recording.columns import TAG, TIME, UsualNames, X, Y, is_usual
+from ..recording.columns import HEIGHT, LEVEL_NAME, TAG, TIME, UsualNames, X, Y, is_usual
 from .clearance import as_points
 
 MAX_WALKS_MB = 100
 MAX_SPEED_MPS = 50
 
 _WALK = UsualNames("walk walker person track trajectory id name", {"id": 1.0})
+_NAME = re.compile(r"[^\x00-\x1f\x7f-\x9f]{1,100}")  # as a tag's name in a scenario
+_SUMMARY_WORDS = ("total", "totals", "grand total", "sum", "mean", "average")
 _LATEST_START_S = 60.0  # a table that begins later has another clock than the run's
 _SAME_PLACE_M = 1e-3
 _TABLES_KEPT = 8  # a scenario asks for its own many times
@@ -85,13 +88,9 @@ def read_walks(file: WalkFile) -> WalkTable:
     axes = [X.require(table), Y.require(table)]
     xy = np.column_stack([table.numbers(axis.name, required=True) * axis.scale() for axis in axes])
     t_s = _times_s(table)
-    tag = TAG.find(table) or _WALK.find(table)
-    if tag is None and not all(map(is_usual, table.unused())):
-        tag = TAG.require(table)  # or another column may be what tells the walks apart
-    names = table.names(tag.name) if tag else ""
     walks = (
         pl.DataFrame({"t": t_s})
-        .with_columns(tag=pl.lit(names))
+        .with_columns(tag=pl.lit(_tag_names(table)))
         .with_row_index("row")
         .group_by("tag", maintain_order=True)
         .agg(pl.col("row").sort_by("t", maintain_order=True))
@@ -101,6 +100,25 @@ def read_walks(file: WalkFile) -> WalkTable:
         for name, own in zip(walks["tag"], walks["row"], strict=True)
     }
     return WalkTable(table, t_s, xy, rows)
+
+
+def _tag_names(table: Table) -> pl.Series | str:
+    """Each row's, or "" if no column that is still unread could tell one walk from another."""
+    if all(column in LEVEL_NAME or column in HEIGHT for column in table.unused()):
+        return ""
+    column = TAG.find(table) or _WALK.find(table)
+    if column is None or (column.name not in TAG and table.text(column.name).is_unique().all()):
+        column = TAG.require(table)  # an id that never repeats only numbers the rows
+    names = table.names(column.name)
+    for row in names.arg_unique():
+        if not _NAME.fullmatch(names[row]):
+            raise InputError(
+                f"{table.line(row)}: a tag's name has at most 100 characters, and no tab or other "
+                "control character. Rename it."
+            )
+    if name_key(names[-1]) in _SUMMARY_WORDS and names.is_unique()[-1]:
+        raise InputError(f'{table.line(len(table) - 1)}: "{names[-1]}" is no walk. Drop the row.')
+    return names
 
 
 def _times_s(table: Table) -> Floats:

@@ -17,7 +17,7 @@ from .locomotion import Course, Locomotion, Passage
 from .planner import PathPlanner
 from .trail import Trail
 from .trajectory import Trajectory
-from .trips import Means, Spot, Stage, Trip, TripPlanner
+from .trips import Means, Spot, Stage, Trip, TripPlanner, spot_at
 
 _LEAST_STOP_INTERVAL_S = 0.01  # so that time passes even where every stop is at one place
 
@@ -108,11 +108,11 @@ class Walker:
         while not self.is_done:
             way = self.planner.way(self.xy, goal, self.now_s)
             if way is None:
-                self._wait_for_doors(_spot(goal, self.level), takes=())
+                self._wait_for_doors(spot_at(goal, self.level), takes=())
             elif self.walk_along(way):
                 return
 
-    def travel_to(self, xy: ArrayLike, level: int, halts: bool = True) -> Travel:
+    def travel_to(self, xy: ArrayLike, level: int, halts: bool = False) -> Travel:
         """As `walk_to`, to the level with this index. Call it with `yield from`.
 
         Unless it `halts` there, a person does not slow down for the goal.
@@ -127,23 +127,23 @@ class Walker:
             elif trip := self.find_trip(goal, level):
                 yield from self.take(trip)
             else:
-                self._wait_for_doors(_spot(goal, level), self.takes)
+                self._wait_for_doors(spot_at(goal, level), self.takes)
 
     def find_trip(self, xy: Floats, level: int) -> Trip | None:
         """The quickest trip to a (2,) position on a level, with the doors as they are now."""
-        here = _spot(self.xy, self.level)
-        return self.trips.quickest(here, _spot(xy, level), self.takes, self.speed_mps, self.now_s)
+        here = spot_at(self.xy, self.level)
+        return self.trips.quickest(here, spot_at(xy, level), self.takes, self.speed_mps, self.now_s)
 
     def take(self, trip: Trip) -> Travel:
         """Goes as far as a trip's last landing, unless a door opens or closes on the way."""
         for stage in trip.stages:
             landing = np.array(self.trips.levels.connectors[stage.connector].xy)
             way = self.planner.way(self.xy, landing, self.now_s)
-            if way is None or not self.walk_along(way) or self.is_done:
+            if way is None or not self.walk_along(way, halts=True) or self.is_done:
                 return
             yield from self._change_level(stage)
 
-    def walk_along(self, way: Floats, halts: bool = True) -> bool:
+    def walk_along(self, way: Floats, halts: bool = False) -> bool:
         """As `follow`, but with its gait or its drive, if it has one."""
         if self.locomotion is None:
             return self.follow(way)
@@ -234,7 +234,7 @@ class Walker:
 
     def _wait_for_doors(self, goal: Spot, takes: Collection[Means]) -> None:
         """Stands until the doors first leave a way to the goal."""
-        here = _spot(self.xy, self.level)
+        here = spot_at(self.xy, self.level)
         t_s = self.now_s
         while (t_s := self.trips.next_change_s(t_s)) < inf:
             if self.trips.quickest(here, goal, takes, self.speed_mps, t_s):
@@ -257,10 +257,6 @@ def _cut_short(course: Course, end_s: float) -> Course:
     reverses = None if course.reverses is None else course.reverses[:passed]
     t_s = np.append(course.t_s[:passed], end_s)
     return Course(t_s, np.vstack([course.xy[:passed], end]), reverses)
-
-
-def _spot(xy: Floats, level: int) -> Spot:
-    return Spot(tuple(xy.tolist()), level)
 
 
 def _read_position(given: object) -> Floats:

@@ -10,6 +10,7 @@ from ..base.settings import Point, Settings
 from .lift import Travel
 from .motion import Motion
 from .walker import Walker
+from .waypoints import Waypoint
 
 MeanPause = Annotated[float, Field(ge=0, le=1e6)]
 MeanStay = Annotated[float, Field(ge=1, le=1e9)]
@@ -30,7 +31,7 @@ class Wander(Settings, Motion):
     level_stay_s: MeanStay = DEFAULT_LEVEL_STAY_S
     """The mean time for which it roams a level before it leaves for another; exponential."""
 
-    def first_point(self) -> Point | None:
+    def first_point(self) -> Waypoint | None:
         """Its `at`."""
         return self.at
 
@@ -62,7 +63,7 @@ class Wander(Settings, Motion):
 
     def _roam(self, walker: Walker, until_s: float, rng: np.random.Generator) -> None:
         for way in walker.walkways.roam(walker.xy, rng):
-            walker.walk_along(way)
+            walker.walk_along(way, halts=True)
             walker.pause(rng.exponential(self.pause_s))
             if walker.now_s >= until_s:
                 return

@@ -77,6 +77,9 @@ def test_a_walk_changes_level_between_two_rows(load, two_levels):
         (WALKS.replace("tag,", "who,"), 'no column "tag"'),
         ("tag,t,x,y\na,0,1,1\na,400,1,2\na,800,1,3\n", "name the column t_ms"),
         ("tag,t,x,y\na,1700000000000,1,1\na,1700000000400,1,2\n", "too large for seconds"),
+        ("id,t,x,y\n1,0,1,1\n2,1,1,2\n", 'no column "tag"'),
+        (WALKS + "Total,20,9,9\n", 'walks.csv:7: "Total" is no walk'),
+        (WALKS.replace("bob", "b\x1bob"), "walks.csv:5: a tag's name"),
         ("tag,t,x,y\n", "no rows"),
     ],
 )
