@@ -35,7 +35,7 @@ survey: {spacing_m: 2, samples: 10}
 tags:
   - {name: nurse, count: 4, pause_s: 15, level_stay_s: 120}
   - {name: visitor, count: 2, level: G, pause_s: 10, level_stay_s: 60, gain_db: -4}
-  - {name: bed, motion: route, takes: [lifts], speed_mps: 0.7, height_m: 0.9,
+  - {name: bed, motion: route, takes: [lifts], speed_mps: 0.7, height_m: 0.9, held: false,
      points: [[6, 3, G], [3, 19], [27, 3, "2"]]}  # emergency, x-ray, a ward
   - {name: pump, motion: static, count: 6, scan_interval_s: 10}
 

@@ -32,7 +32,7 @@ survey: {spacing_m: 1.5, samples: 20}
 tags:
   - {name: staff, count: 6, pause_s: 15}
   - {name: visitor, count: 2, gain_db: -4, rssi_slope: 0.9}  # another make of phone
-  - {name: trolley, motion: route, speed_mps: 0.5,
+  - {name: trolley, motion: route, speed_mps: 0.5, held: false,
      points: [[1, 6], [43, 6], [43, 18], [1, 18], [1, 6]]}
 
 events:
