@@ -41,6 +41,7 @@ _SHARE_MARGIN = 0.005
 # Along an axis of names, each name has a slot of width 1, in which the localizers stand in a row.
 _ROW_WIDTH = 0.6
 _SAME_FOR_EVERY_LOCALIZER = {*SWEEP_METRICS, *(metric.name for metric in TAG_METRICS)}
+_HEADROOM = 1.05
 _MARKERS = "osD^v<>"
 _MOST_UPRIGHT_NAMES = 3
 _NAME_TILT_DEG = 20
@@ -203,7 +204,9 @@ def sweep_figures(sweep: Sweep) -> list[FigureSpec]:
                 figures.append(curves(name, metric.meaning, main_axis, metric.name))
     if main_axis.startswith("survey."):
         effort = "nodes" if summary["survey_hours"].null_count() else "survey_hours"
-        figures.append(curves("survey-hours", f"{subject} against the survey's effort.", effort))
+        panels = [partial(_plot_effort, sweep, effort, held) for held in held_values[:MOST_PANELS]]
+        caption = f"{subject} against the survey's effort."
+        figures.append(FigureSpec("survey-hours", caption, panels))
         figures.append(curves("times", "Time to fit each localizer.", main_axis, "fit_s"))
     if sweep.delivery_varies:
         figures.append(curves("delivery", DELIVERY.meaning, main_axis, DELIVERY.name))
@@ -214,6 +217,16 @@ def sweep_figures(sweep: Sweep) -> list[FigureSpec]:
         maps = [partial(plot_heat_map, sweep, label) for label in _labels(sweep)[:MOST_PANELS]]
         figures.append(FigureSpec("heat-map", f"{subject} over two axes; darker is worse.", maps))
     return figures
+
+
+def _plot_effort(sweep: Sweep, effort: str, held: Mapping[str, Any], ax: Axes) -> Axes:
+    """On the scale of the whole sweep, so that one panel's survey can be held against another's."""
+    plot_sweep(sweep, effort, None, held, ax)
+    name = sweep.metric.name
+    highest = sweep.summary.select(pl.max_horizontal(name, f"{name}_high").max()).item()
+    if held and highest and highest > 0 and not sweep.metric.share:
+        ax.set_ylim(top=_HEADROOM * highest)
+    return ax
 
 
 def _main_axis(sweep: Sweep) -> str:
