@@ -33,7 +33,7 @@ BAND_POINTS = 201
 SOURCE_XY = np.array([2.3, 3.1])
 RECEIVER_HEIGHT_M = 1.2
 CEILING_M = 3.0
-MOST_CROSSINGS = 4  # on a path that matters; Sionna's depth counts them with its reflections
+MOST_CROSSINGS = 6  # on a path that matters; Sionna's depth counts them with its reflections
 
 OUTLINE = [[0, 0], [14, 0], [14, 9], [0, 9]]
 PARTITIONS = [

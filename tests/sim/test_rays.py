@@ -48,6 +48,14 @@ def test_one_mirror_gives_the_two_ray_closed_form(walls, bandwidth_mhz):
     assert 10 ** (rays.gain_db / 10) == pytest.approx((abs(field) ** 2).mean(axis=0), abs=3e-3)
 
 
+def test_evenly_spaced_walls_give_paths_that_share_an_image_and_are_still_two():
+    def paths(last_x):
+        walls = [{"points": [[x, -9], [x, 9]], "material": "glass"} for x in (2, 5, last_x)]
+        return trace(tracer(walls, dynamic_range_db=140), [0, 0], [[10, 1]]).paths.item()
+
+    assert paths(8) == paths(8.1) == 4  # the direct path, and an echo between each pair of walls
+
+
 def random_walls(rng, count, **surface):
     ends = rng.uniform(0, 15, (count, 1, 2)) + rng.normal(0, 2.5, (count, 2, 2))
     return [{"points": points, **surface} for points in ends.tolist()]

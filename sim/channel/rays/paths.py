@@ -16,7 +16,7 @@ _DIRECT = -1  # in place of a beam's number: the path with no reflection
 _MOST_PATHS = 512  # of one link; beams come strongest first, so the rest matter least
 _BEAMS_AT_ONCE = 64  # tested against a receiver in one loop of vector instructions
 _SHORTEST_M = 1e-3  # a receiver at the transmitter is taken to be this far off
-_SAME_PATH_M = 1e-6  # two paths that agree this closely, in length and image, are one
+_SAME_PATH_M = 1e-6  # two paths that agree this closely, in length, image and bounce, are one
 _SERIES_BELOW_RADIANS = 0.2  # nearer to zero, sin(x) / x would magnify the error of cos_turns
 
 
@@ -73,12 +73,13 @@ class _Scene(NamedTuple):
 
 
 class _Paths(NamedTuple):
-    """Room for the paths of one link. Each field is (_MOST_PATHS,)."""
+    """Room for the paths of one link. Each field is (_MOST_PATHS,), and `bounce` holds x + yj."""
 
     amplitude: Complexes
     length_m: Floats
     walls: Floats
     beam: Ints
+    bounce: Complexes
 
 
 class _Scratch(NamedTuple):
@@ -116,6 +117,7 @@ def sum_paths(
         length_m=np.empty(_MOST_PATHS),
         walls=np.empty(_MOST_PATHS),
         beam=np.empty(_MOST_PATHS, np.int64),
+        bounce=np.empty(_MOST_PATHS, np.complex128),
     )
     links = len(xy)
     traced = TracedLinks(np.empty(links), np.empty(links), np.empty(links), np.empty(links))
@@ -150,13 +152,16 @@ def _find_paths(
         route = _route(scene, beam, receiver)
         amplitude, walls = _through_walls(scene, route, weakest, scratch)
         length_m = _unfolded_length_m(scene, beam, receiver)
-        if _power(amplitude) >= weakest**2 and not _is_repeat(scene, beam, length_m, paths, count):
+        bounce = complex(route.corners[1].x, route.corners[1].y)
+        is_strong = _power(amplitude) >= weakest**2
+        if is_strong and not _is_repeat(scene, beam, length_m, bounce, paths, count):
             if beam != _DIRECT:
                 amplitude *= (direct_m / length_m) ** scene.model.amplitude_exponent
             paths.amplitude[count] = amplitude
             paths.length_m[count] = length_m
             paths.walls[count] = walls
             paths.beam[count] = beam
+            paths.bounce[count] = bounce
             count += 1
             strongest = max(strongest, np.sqrt(_power(amplitude)))
             weakest = max(weakest, scene.model.weakest_share * strongest)
@@ -250,14 +255,20 @@ def _through_walls(
 
 
 @inner_kernel
-def _is_repeat(scene: _Scene, beam: int, length_m: float, paths: _Paths, count: int) -> bool:
-    """Whether this path is there already: a wall that is drawn twice, or a joint, reflects once."""
+def _is_repeat(
+    scene: _Scene, beam: int, length_m: float, bounce: complex, paths: _Paths, count: int
+) -> bool:
+    """Whether this path is there already: a wall that is drawn twice, or a joint, reflects once.
+
+    Among evenly spaced walls different paths share an image, so their last bounce tells them apart.
+    """
     for path in range(count):
         other = int(paths.beam[path])
         if other != _DIRECT and abs(paths.length_m[path] - length_m) < _SAME_PATH_M:
             ours = point_in(scene.beams.last_image, beam)
             theirs = point_in(scene.beams.last_image, other)
-            if abs(theirs.x - ours.x) + abs(theirs.y - ours.y) < _SAME_PATH_M:
+            images_apart_m = abs(theirs.x - ours.x) + abs(theirs.y - ours.y)
+            if images_apart_m + abs(paths.bounce[path] - bounce) < _SAME_PATH_M:
                 return True
     return False
 
