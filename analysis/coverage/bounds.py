@@ -69,7 +69,10 @@ def coverage_and_bound(
     information = np.zeros((len(xy), UNKNOWNS, UNKNOWNS), order="F")
     counted: defaultdict[str, set[str]] = defaultdict(set)
     for anchor in scenario.surveyed.anchors.values():
-        expectation = expected_readings(channel, anchor, places, scenario.duration_s)
+        offset_sd_m = scenario.conditions.ranges.offset_sd_m(anchor.radio)
+        expectation = expected_readings(
+            channel, anchor, places, scenario.duration_s, range_offset_sd_m=offset_sd_m
+        )
         anchors_heard += expectation.heard_probability
         # The anchors of one box share their errors, so all but the first tell nothing new.
         new_kinds = expectation.readings.keys() - counted[anchor.box]

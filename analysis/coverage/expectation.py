@@ -70,12 +70,14 @@ class LinkBudget(NamedTuple):
         signal: Its distribution there.
         heard_probability: (n,), the chance that it is strong enough to be read.
         unmapped_share: Of the variance that a survey can map, the share that remains an error.
+        range_offset_sd_m: Of the anchor's constant error in two-way ranges, if it is unknown.
     """
 
     links: Links
     signal: SignalStatistics
     heard_probability: Floats
     unmapped_share: float
+    range_offset_sd_m: float
 
     @property
     def obstructions(self) -> Floats:
@@ -89,7 +91,12 @@ class LinkBudget(NamedTuple):
 
 
 def expected_readings(
-    channel: Channel, anchor: Anchor, places: Places, span_s: float, unmapped_share: float = 1.0
+    channel: Channel,
+    anchor: Anchor,
+    places: Places,
+    span_s: float,
+    unmapped_share: float = 1.0,
+    range_offset_sd_m: float = 0.0,
 ) -> Expectation:
     """The chance of hearing an anchor at each place, and the readings that it would give.
 
@@ -100,15 +107,17 @@ def expected_readings(
         span_s: A term that changes with time is averaged from 0 to this.
         unmapped_share: Of the variance that a survey can map, such as the shadowing's, the
             share that remains an error. With no survey it is 1.
+        range_offset_sd_m: Of the anchor's constant error in two-way ranges. A survey finds it out.
     """
     links = channel.links(anchor, places)
     signal = channel.statistics(links, span_s)
     variance_db2 = signal.variance_db2 + anchor.radio.noise_db**2
     strong = probability_above(_sensitivity_dbm(anchor.radio), signal.mean.power_dbm, variance_db2)
-    budget = LinkBudget(links, signal, strong * signal.pass_probability, unmapped_share)
+    heard_probability = strong * signal.pass_probability
+    budget = LinkBudget(links, signal, heard_probability, unmapped_share, range_offset_sd_m)
     readings = {kind: expect(budget) for kind, expect in EXPECTATIONS.items()}
     measured = {kind: reading for kind, reading in readings.items() if reading is not None}
-    return Expectation(budget.heard_probability, measured)
+    return Expectation(heard_probability, measured)
 
 
 def _expected_rssi(budget: LinkBudget) -> ExpectedReading:
@@ -125,7 +134,10 @@ def _expected_rssi(budget: LinkBudget) -> ExpectedReading:
 
 def _expected_range(budget: LinkBudget) -> ExpectedReading | None:
     ranging = budget.links.radio.ranging
-    return _expected_flight(budget, ranging) if ranging else None
+    if ranging is None:
+        return None
+    flight = _expected_flight(budget, ranging)
+    return flight._replace(sd=np.hypot(flight.sd, budget.range_offset_sd_m))
 
 
 def _expected_arrival(budget: LinkBudget) -> ExpectedReading | None:

@@ -109,6 +109,7 @@ def _roaming_tags(scenario: Scenario) -> list[dict[str, Any]]:
         | {
             "name": f"roaming{number}",
             "motion": "wander" if tag.nominal_speed_mps else "static",
+            "held": tag.is_held,
             "count": tag.count if contend else round(tag.count / min(coverage, 1)),
         }
         for number, tag in enumerate(scenario.tags)

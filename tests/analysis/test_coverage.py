@@ -56,6 +56,12 @@ def test_the_bound_follows_the_growth_and_scale_of_ranges():
     assert bound(CIRCLE, radio, [5, 5]) == pytest.approx(2 * sd_m / np.sqrt(3))
 
 
+def test_an_anchors_unknown_offset_counts_as_an_error_of_its_ranges():
+    radio = RANGES | {"technology": "uwb", "ranging": {"sigma_m": 0.6, "noise_m": 0}}
+    offsets = {"model": "ideal", "ranges": {"uwb_offset_m": 0.8}}
+    assert heard_and_bound(SQUARE, radio, [5, 5], offsets)[1] == pytest.approx(1)
+
+
 def test_the_anchors_of_one_box_are_all_heard_and_count_once_in_the_bound():
     boxes = {"model": "ideal", "sharing": {"boxes": True}}
     assert heard_and_bound(2 * SQUARE, RSSI, [5, 5], boxes) == pytest.approx((8, 3.2563), abs=1e-3)
