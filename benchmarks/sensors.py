@@ -21,6 +21,7 @@ from scipy.stats import median_abs_deviation
 from floorwave.analysis import simulate
 from floorwave.analysis.display import TextTable
 from floorwave.sim import Recording, read_recording
+from floorwave.sim.sensors.azimuth import wrap_deg
 
 SEEDS = 20
 MOVING_MPS = 0.2
@@ -30,11 +31,6 @@ ANGLES_INTERVAL_S = 0.5
 MALL_INTERVAL_S = 2.1
 
 Statistics = Callable[[Recording], dict[str, float]]
-
-
-def wrap_deg(angle_deg: np.ndarray) -> np.ndarray:
-    """From -180 to 180."""
-    return (angle_deg + 180) % 360 - 180
 
 
 def as_complex(xy: np.ndarray) -> np.ndarray:

@@ -47,14 +47,15 @@ class AzimuthSensor(Sensor):
         obstructions = packets.signal.walls_crossed + packets.body_shadow
         if obstructions.any():
             azimuth_deg += spec.blocked_sd_deg(obstructions) * packets.by_place(echo)
-        return _wrap_deg(azimuth_deg)
+        return wrap_deg(azimuth_deg)
 
 
 def off_boresight_deg(links: Links) -> Floats:
     """(n,), from -180 to 180: each tag's direction, anticlockwise from where the anchor faces."""
     direction_deg = np.degrees(np.arctan2(links.offset_m[:, 1], links.offset_m[:, 0]))
-    return _wrap_deg(direction_deg - links.anchor_heading_deg)
+    return wrap_deg(direction_deg - links.anchor_heading_deg)
 
 
-def _wrap_deg(angle_deg: Floats) -> Floats:
+def wrap_deg(angle_deg: Floats) -> Floats:
+    """The same directions, from -180 to 180."""
     return (angle_deg + 180) % 360 - 180

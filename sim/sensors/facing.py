@@ -1,9 +1,14 @@
-"""Which way somebody who mounts an antenna array would turn it."""
+"""Which way an anchor's antenna faces."""
+
+from collections.abc import Iterable
 
 import numpy as np
 
 from ..base.arrays import Floats
+from ..channel.anchor import Anchor
+from ..recording.notes import list_names
 from ..site.floor import Floor
+from .azimuth import wrap_deg
 
 _NEAR_WALL_M = 1.0  # an anchor within this of a wall hangs on it
 _DIRECTIONS = 72
@@ -27,3 +32,20 @@ def default_facing_deg(xy: Floats, height_m: float, floor: Floor) -> float:
     if np.hypot(dx, dy) < _ROUNDING:
         dx, dy = np.array(floor.outline.centroid.coords[0]) - xy
     return float(round(np.degrees(np.arctan2(dy, dx))))
+
+
+def facing_warnings(anchors: Iterable[Anchor], nodes_xy: Floats) -> list[str]:
+    """A warning, if any anchor that measures angles has none of the survey's nodes in view."""
+    blind = []
+    for anchor in anchors:
+        if spec := anchor.radio.azimuth:
+            dx_m, dy_m = (nodes_xy - anchor.xy).T
+            angle_deg = wrap_deg(np.degrees(np.arctan2(dy_m, dx_m)) - anchor.heading_deg)
+            if not spec.sees(angle_deg).any():
+                blind.append(anchor.name)
+    if not blind:
+        return []
+    return [
+        f"Anchors that face away from the whole survey, and give no angle: {list_names(blind)}. "
+        "facing_deg runs anticlockwise from +x; leave it out to face into the room."
+    ]

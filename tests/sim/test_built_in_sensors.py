@@ -10,6 +10,7 @@ from floorwave.scenarios import load_scenario
 from floorwave.sim import Draws, InputError, Places, Poses, read_recording
 from floorwave.sim.base.randomness import keyed
 from floorwave.sim.sensors.barometer import Barometer
+from floorwave.sim.sensors.facing import facing_warnings
 from floorwave.sim.sensors.steps import StepsSensor
 
 EXACT_TIMES = {"sigma_m": 0, "noise_m": 0, "clock_bias_m": 0, "clock_sd_m": 0}
@@ -79,6 +80,13 @@ def test_an_array_faces_away_from_its_wall_or_corner_and_in_the_open_to_the_midd
     anchors = [{"name": str(at), "at": at} for at in facing_deg]
     site = load_scenario(rooms(radio={"technology": "ble-aoa"}, anchors=anchors)).site
     assert site.anchor_facing_deg.tolist() == list(facing_deg.values())
+
+
+def test_an_array_that_faces_its_wall_is_warned_of(rooms):
+    anchors = [{"name": f"to {deg}", "at": [0.1, 5], "facing_deg": deg} for deg in (0, 180)]
+    scenario = load_scenario(rooms(radio={"technology": "ble-aoa"}, anchors=anchors))
+    [warning] = facing_warnings(scenario.all_anchors, scenario.node_places.xy)
+    assert "to 180" in warning and "to 0" not in warning
 
 
 def test_angles_err_by_place_and_more_behind_a_wall(rooms):
