@@ -10,7 +10,7 @@ import numpy as np
 from simpy import Environment, Event, Resource, Timeout
 
 from ..base.arrays import Bools, Floats, Ints
-from .clock import BEGINNING_NS, SECOND_NS
+from .clock import SECOND_NS
 
 EVERY_ANCHOR = -1
 """The address of a broadcast."""
@@ -27,7 +27,6 @@ class Scanner:
         throttled: Whether it is a phone that rations its Wi-Fi scans.
         span_s: It scans only between these two times, as when it follows a recorded walk.
         scan_ends_ns: When each of its scans so far ended.
-        busy_until_ns: Until when it waits for, or uses, the time on air that it asked for.
     """
 
     index: int
@@ -36,7 +35,6 @@ class Scanner:
     throttled: bool = False
     span_s: tuple[float, float] = (0.0, inf)
     scan_ends_ns: array = field(default_factory=lambda: array("q"))
-    busy_until_ns: int = BEGINNING_NS
 
     @property
     def scans_made(self) -> int:
@@ -125,7 +123,6 @@ class Air:
         self.memory: dict[Any, Any] = {}
         self.choose_anchors: Callable[[Transmissions], Ints] | None = None
         self._resources: dict[Hashable, Resource] = {}
-        self._reserved_until_ns = BEGINNING_NS
         self._log = array("q")
 
     @property
@@ -167,30 +164,13 @@ class Air:
         self._log.extend((tag.index, scan, scan, start_ns, end_ns, channel, anchor))
         return Timeout(self.env, end_ns - self.env.now)
 
-    def reserve(self, tag: Scanner, now_ns: int, duration_ns: int) -> bool:
-        """Logs a broadcast at the first time from now on that no other tag has reserved.
+    def is_too_late(self, tag: Scanner, start_ns: int) -> bool:
+        """Whether a scan that was to begin at `start_ns` is still in a backlog after the run.
 
-        This is the queue of a SimPy resource of capacity 1. Since each tag says how long it will
-        stay, its turn is known when it asks, and needs no events for the grant and the release.
-        The scan ends when the broadcast does.
-
-        Returns:
-            False, with nothing reserved, if the scan would still be in a backlog after the run. A
-            tag's first scan is always made, so that every tag is in the recording.
+        To serve a backlog would make the run longer than it is. A tag's first scan is never too
+        late, so that every tag is in the recording.
         """
-        scan = len(tag.scan_ends_ns)
-        start_ns = self._reserved_until_ns
-        if start_ns <= now_ns:
-            start_ns = now_ns
-        elif start_ns > self.end_ns and scan and start_ns > now_ns + tag.interval_ns:
-            tag.busy_until_ns = max(start_ns, tag.busy_until_ns)
-            return False
-        end_ns = start_ns + duration_ns
-        self._reserved_until_ns = end_ns
-        if end_ns > tag.busy_until_ns:  # it may have reserved on another frequency too
-            tag.busy_until_ns = end_ns
-        self._log.extend((tag.index, scan, scan, start_ns, end_ns, 0, EVERY_ANCHOR))
-        return True
+        return tag.scans_made > 0 and self.env.now > max(self.end_ns, start_ns + tag.interval_ns)
 
     def repeat(self, tag: Scanner, source_scan: int, start_ns: int, duration_ns: int) -> None:
         """Gives the tag's present scan the readings of an earlier broadcast, with these times."""

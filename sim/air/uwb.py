@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
+from simpy import Resource
+from simpy.resources.resource import Request
 
 from ..base.settings import Seconds, Settings
 from ..recording.recording import Cause
@@ -17,6 +19,15 @@ from .currents import Currents, Microamperes
 from .medium import GIVEN_UP, Arrivals, Medium
 
 _MICROCOULOMBS_PER_MA_S = 1000
+
+
+class _Cell(Resource):
+    """The air of one frequency, which one tag holds at a time."""
+
+    def hand_on(self) -> None:
+        """Releases it to the next in the queue. `release` would cost an event for each scan."""
+        self.users.clear()
+        self._trigger_put(None)
 
 
 class UwbMedium(Settings, Medium):
@@ -44,15 +55,24 @@ class UwbMedium(Settings, Medium):
         return self._slot_ns * self.anchors_per_scan(air)
 
     def scan(self, air: Air, tag: Scanner, start_ns: int) -> Process:
-        """Asks for one ranging round, and is given the first slots that are free."""
+        """Waits until the cell is free, and holds it for one ranging round."""
         if not air.memory:
-            air.memory["round_ns"] = self.airtime_ns(air, tag)
+            air.memory.update(cell=_Cell(air.env), round_ns=self.airtime_ns(air, tag))
+        cell = air.memory["cell"]
         round_ns = air.memory["round_ns"]
         if len(air.tags) == 1:  # such as the surveyor, who need not queue
             yield air.transmit(tag, start_ns, round_ns)
             return None
         yield air.until(start_ns)
-        return None if air.reserve(tag, start_ns, round_ns) else GIVEN_UP
+        turn = Request(cell)
+        if not turn.triggered:
+            yield turn
+            if air.is_too_late(tag, start_ns):
+                cell.hand_on()
+                return GIVEN_UP
+        yield air.transmit(tag, air.now_ns, round_ns)
+        cell.hand_on()
+        return None
 
     def arrivals(self, air: Air, sent: Transmissions, anchor: int) -> Arrivals:
         """Each anchor is read at the end of its slot. Of all, the first has the last slot."""

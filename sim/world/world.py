@@ -93,22 +93,17 @@ class World:
         idle_ns = max(tag.interval_ns - airtime_ns - _MILLISECOND_NS, 0)
         jitter_ns = idle_ns * max(medium.jitter_share(air) for medium, air in self.media)
         scan = self._scan_process(tag)
-        free_ns = env.now
         for due_ns in self._ticks_ns(tag, first_due_ns, off_ns):
             early_ns = int(rng.random() * min(jitter_ns, due_ns - on_ns)) if jitter_ns else 0
             start_ns = due_ns - early_ns - airtime_ns
-            if start_ns < free_ns:  # the last scan is still going on
+            if start_ns < env.now:  # the last scan is still going on
                 tag.skipped_scans += 1
                 continue
             outcome = yield from scan(start_ns)
-            free_ns = env.now
-            if tag.busy_until_ns > free_ns:
-                free_ns = tag.busy_until_ns
             if outcome is GIVEN_UP:
                 tag.skipped_scans += 1
             else:
-                tag.scan_ends_ns.append(free_ns)
-        yield env.timeout(free_ns - env.now)
+                tag.scan_ends_ns.append(env.now)
 
     def _ticks_ns(self, tag: Tag, first_ns: int, end_ns: int) -> Sequence[int]:
         """When the tag's scans fall due. A medium may lengthen each interval at random."""

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from floorwave.analysis import check, simulate
 from floorwave.scenarios import load_scenario
-from floorwave.sim import Air, InputError
-from floorwave.sim.air.air import Scanner
+from floorwave.sim import InputError
 from floorwave.sim.air.demodulators import find_blocked
 from floorwave.sim.world import simulation
 from floorwave.sim.world.world import World
@@ -29,7 +28,7 @@ def erlang_b(servers, load):
     return terms[-1] / sum(terms)
 
 
-def served_by_simpy(starts, durations, capacity, waits):
+def served_by_simpy(starts, durations, capacity):
     """When each job begins at a SimPy resource, or None if it is turned away."""
     env = simpy.Environment()
     resource = simpy.Resource(env, capacity)
@@ -37,7 +36,7 @@ def served_by_simpy(starts, durations, capacity, waits):
 
     def job(index):
         yield env.timeout(starts[index])
-        if waits or resource.count < capacity:
+        if resource.count < capacity:
             with resource.request() as turn:
                 yield turn
                 begins[index] = env.now
@@ -59,20 +58,10 @@ def random_jobs(seed, longest):
 def test_demodulators_turn_away_what_a_simpy_resource_would(seed, demodulators):
     start, duration = random_jobs(seed, longest=200)
     detected = np.arange(60) % 5 > 0
-    begins = served_by_simpy(start[detected], duration[detected], demodulators, waits=False)
+    begins = served_by_simpy(start[detected], duration[detected], demodulators)
     blocked = find_blocked(start, start + duration, detected, demodulators)
     assert blocked[detected].tolist() == [begin is None for begin in begins]
     assert not blocked[~detected].any()
-
-
-@given(st.integers(0, 2**32))
-def test_reserved_slots_are_those_that_a_simpy_resource_would_grant(seed):
-    start, duration = random_jobs(seed, longest=40)
-    tags = [Scanner(index=index, name=str(index), interval_ns=1) for index in range(60)]
-    air = Air(simpy.Environment(), ["a"], tags, seed, polled=False)
-    for index in np.argsort(start):
-        air.reserve(tags[index], int(start[index]), int(duration[index]))
-    assert air.transmissions().start_ns.tolist() == served_by_simpy(start, duration, 1, waits=True)
 
 
 def lora_crowd(rooms, count, duration_s=100, **access):
