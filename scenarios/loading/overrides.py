@@ -13,7 +13,16 @@ from ..schema.paths import is_plan_key
 _EFFORT_PATHS = [f"survey.{key}" for key in EFFORT_KEYS]
 _PRESET_KEYS = ("radio.technology", "radio.path_loss.model", "radio.access.model")
 _FIRST_KEYS = (*_PRESET_KEYS, "conditions", "conditions.model")
-_GEOMETRY_KEYS = ("outline", "holes", "walls", "doors", "rooms", "obstacles")
+_GEOMETRY_KEYS = (
+    "outline",
+    "holes",
+    "walls",
+    "doors",
+    "rooms",
+    "obstacles",
+    "keep_out",
+    "underlay",
+)
 _EVERY_ENTRY = "*"
 
 

@@ -68,14 +68,24 @@ class Source(Generic[Model]):
         data = self.written
         try:
             data = self.data()
-            built = self.model.model_validate(import_plans(data))
-            self._check_permission(built)
+            built = self.validate(data)
             built.check()
             built.check_changes([path for path, _ in self.changes])
         except (ValidationError, InputError) as error:
             found = problems(error, self.model)[:_MOST_PROBLEMS]
             lines = [self._locate(data, key, text) for key, text in found]
             raise InputError("\n".join(lines)) from None
+        return built
+
+    def validate(self, data: dict[str, Any]) -> Model:
+        """The settings in `data`, whose parts have not been checked against each other.
+
+        Raises:
+            ValidationError, InputError: With the key at fault, which may name code that is not
+                allowed. None has run.
+        """
+        built = self.model.model_validate(import_plans(data))
+        self._check_permission(built)
         return built
 
     def data(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The paths within a scenario's data: of its plans, its walks, its base and its code."""
+"""The paths within a scenario's data: of its plans, underlays, walks, base and code."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -9,6 +9,7 @@ from typing import Any
 from ...sim.base.references import plugin_file, short_name
 
 _PLAN_KEY = re.compile(r"(levels\.(.+\.)?)?floor\.plan")
+_UNDERLAY_KEY = re.compile(r"(levels\.(.+\.)?)?floor\.underlay\.file")
 # In a change, the tag's name stands between. What a user's plugin calls its file is left alone.
 _WALKS_KEY = re.compile(r"tags(\.(?!(motion|options|sensors)\.)[^.]+)?\.file")
 
@@ -50,7 +51,8 @@ def _change_paths(value: Any, change: Callable[[Path], str], key: str = "") -> A
     if not isinstance(value, str | Path) or "\0" in str(value):
         return value
     names_base_file = key == "extends" and Path(value).suffix
-    if is_plan_key(key) or _WALKS_KEY.fullmatch(key) or names_base_file:
+    names_data_file = is_plan_key(key) or _UNDERLAY_KEY.fullmatch(key) or _WALKS_KEY.fullmatch(key)
+    if names_data_file or names_base_file:
         return change(Path(value))
     if path := plugin_file(str(value)):
         return f"{change(path)}:{short_name(str(value))}"

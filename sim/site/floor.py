@@ -75,6 +75,7 @@ class Floor(Caching):
         outline: The floor's area, less its holes.
         rooms: Each room's area, by name.
         obstacles: Each obstacle's footprint.
+        keep_out: Each area in which no anchor may be mounted, in the order of `spec.keep_out`.
         closed_doors: The indices of the doors that are closed at the start.
 
     Raises:
@@ -93,6 +94,10 @@ class Floor(Caching):
         self.obstacles = [
             _polygon(obstacle.outline, ("floor", "obstacles", i, "outline"))
             for i, obstacle in enumerate(spec.obstacles)
+        ]
+        self.keep_out = [
+            _polygon(zone.outline, ("floor", "keep_out", i, "outline"))
+            for i, zone in enumerate(spec.keep_out)
         ]
         self.closed_doors = frozenset(
             i for i, door in enumerate(spec.doors) if door.state == "closed"

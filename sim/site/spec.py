@@ -67,6 +67,28 @@ class ObstacleSpec(Surface):
     """Links that pass above this height are not blocked."""
 
 
+class KeepOutSpec(Settings):
+    """An area in which no anchor may be mounted."""
+
+    name: Name
+    """What messages call it."""
+    outline: Ring
+    """The corners. It hinders neither radio nor walking."""
+
+
+class UnderlaySpec(Settings):
+    """A picture of the floor, which the editor shows beneath it. No result depends on it."""
+
+    file: Annotated[str, Field(pattern=r"^[^\x00]+$")]
+    """A PNG, JPEG, PDF or DXF file; relative to the scenario file."""
+    page: Annotated[int, Field(ge=1)] = 1
+    """Of a PDF file."""
+    at: Point = (0.0, 0.0)
+    """Where its lower left corner lies."""
+    width_m: Annotated[float, Field(gt=0, le=1e8)]
+    """The distance from its left edge to its right."""
+
+
 class FloorSpec(Settings):
     """One floor as a user describes it. Positions are [x, y] in metres."""
 
@@ -84,6 +106,12 @@ class FloorSpec(Settings):
     """Named areas."""
     obstacles: list[ObstacleSpec] = Field(default=[], max_length=MAX_WALLS)
     """Racks, machines and furniture."""
+    keep_out: list[KeepOutSpec] = Field(
+        default=[], max_length=MAX_WALLS, exclude_if=lambda zones: not zones
+    )
+    """Where `floorwave place` mounts no anchor."""
+    underlay: UnderlaySpec | None = Field(default=None, exclude=True)
+    """The picture that `floorwave edit` traces."""
 
     def without_losses(self) -> Self:
         """Only what a plan would tell a localizer: shapes, and the names of materials."""
