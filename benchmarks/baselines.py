@@ -1,7 +1,8 @@
 """Each baseline against a plain version of it: on RSSI, ranges and both, clean and wild.
 
-The argument, if any, is a folder that holds the real recordings `theatre`, `office` and `hall-uwb`.
-Each cell is our RMSE in metres, and the plain version's in brackets.
+The argument, if any, is a folder that holds the real recordings `theatre`, `office`, `hall-uwb`
+and `angles`. Each cell is our RMSE in metres, and the plain version's in brackets. A second table
+has `trilateration` on arrivals and on azimuths.
 """
 
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from plain_localizers import PLAIN
+from plain_localizers import PLAIN, AnglesAndArrivals
 
 from floorwave.analysis import simulate
 from floorwave.analysis.display import TextTable
@@ -32,11 +33,12 @@ WILD_RSSI_DB = (20, 40)  # too weak or too strong by so much
 
 
 def simulated(technology: str, seed: int = 0, tags: int = 12) -> Recording:
-    """The built-in `lab`, with as many walkers as still tags."""
+    """The built-in `lab`, under ideal conditions, with as many walkers as still tags."""
     walkers = {"name": "walker", "count": tags}
     still = {"name": "still", "motion": "static", "count": tags}
     overrides = {"radio.technology": technology, "survey.samples": 10, "duration_s": 20}
-    return simulate("lab", seed=seed, overrides=overrides | {"tags": [walkers, still]})
+    overrides |= {"conditions": "ideal", "tags": [walkers, still]}
+    return simulate("lab", seed=seed, overrides=overrides)
 
 
 def with_wild_values(recording: Recording, seed: int = 0) -> Recording:
@@ -96,6 +98,24 @@ def recordings(folder: Path | None) -> Iterator[tuple[str, str, Recording]]:
         yield site, "wild", with_wild_values(recording)
 
 
+def arrivals_and_azimuths(folder: Path | None) -> Iterator[dict[str, str]]:
+    cases = [
+        ("uwb-tdoa", simulated("uwb-tdoa"), "arrival"),
+        ("ble-aoa", simulated("ble-aoa"), "azimuth"),
+    ]
+    if folder:
+        cases.append(("angles", read_recording(folder / "angles"), "azimuth"))
+    for site, recording, kind in cases:
+        alone_m = rmse_m(make_localizer("trilateration"), recording, (kind,))
+        plain_m = rmse_m(AnglesAndArrivals(), recording, (kind,))
+        both_m = rmse_m(make_localizer("trilateration"), recording, (kind, "rssi"))
+        yield {
+            "site": site,
+            "alone": f"{alone_m:.2f} ({plain_m:.2f})",
+            "with rssi": f"{both_m:.2f}",
+        }
+
+
 def main(folder: Path | None) -> None:
     rows = []
     for site, values, recording in recordings(folder):
@@ -109,6 +129,7 @@ def main(folder: Path | None) -> None:
             row = {"localizer": name, "site": site, "values": values} | dict.fromkeys(INPUTS, "")
             rows.append(row | cells | {"misses": ", ".join(misses(ours_m, plain_m))})
     print(TextTable.of(pl.DataFrame(rows).sort("localizer", maintain_order=True)).markdown())
+    print(TextTable.of(pl.DataFrame(list(arrivals_and_azimuths(folder)))).markdown())
 
 
 if __name__ == "__main__":

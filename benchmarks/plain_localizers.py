@@ -21,6 +21,7 @@ from floorwave.localizers import Scans, Site, Survey
 
 RANGE_WEIGHT = 21.0
 DB_PER_M = 4.0
+DEGREES_PER_M = 10.0
 MARGIN_M = 1.0  # without a plan, the search reaches this far beyond the nodes
 PARTICLES = 300
 MAP_CELL_M = 0.25
@@ -122,6 +123,32 @@ class LeastSquares:
         for s in np.flatnonzero(scans.heard.sum(axis=1) >= 3):
             options = {"bounds": self.bounds, "loss": "soft_l1", "xtol": 1e-4, "ftol": 1e-5}
             xy[s] = least_squares(residuals, start, args=(measured_m[s],), **options).x
+        return xy
+
+
+class AnglesAndArrivals:
+    """The same solver on azimuths and on arrivals less their mean, from the anchors as given."""
+
+    def fit(self, site: Site, survey: Survey, rng: np.random.Generator) -> None:
+        self.site = site
+        self.bounds = bounds(site, survey)
+
+    def track(self, scans: Scans, rng: np.random.Generator) -> np.ndarray:
+        rise_m = self.site.anchor_height_m - scans.height_m
+
+        def residuals(xy: np.ndarray, arrival_m: np.ndarray, azimuth_deg: np.ndarray) -> np.ndarray:
+            dx, dy = (xy - self.site.anchor_xy).T
+            late_m = (arrival_m - np.sqrt(dx**2 + dy**2 + rise_m**2))[~np.isnan(arrival_m)]
+            off_deg = (np.degrees(np.arctan2(dy, dx)) - azimuth_deg + 180) % 360 - 180
+            centred_m = late_m - late_m.sum() / max(len(late_m), 1)
+            return np.concatenate([centred_m, np.nan_to_num(off_deg) / DEGREES_PER_M])
+
+        xy = np.full((len(scans), 2), np.nan)
+        enough = (scans.heard_per_scan("arrival") >= 3) | (scans.heard_per_scan("azimuth") >= 2)
+        for s in np.flatnonzero(enough):
+            scan = (scans["arrival"][s], scans["azimuth"][s])
+            options = {"bounds": self.bounds, "loss": "soft_l1", "xtol": 1e-4, "ftol": 1e-5}
+            xy[s] = least_squares(residuals, self.bounds.mean(axis=0), args=scan, **options).x
         return xy
 
 
