@@ -48,8 +48,7 @@ class _Model(NamedTuple):
     observed: Floats
     readings: Ints
     step_m: Floats
-    start_region: Region
-    start_cells: Ints
+    all_cells: Ints
     sampled_cells: Ints
     particle_scores: Floats
     cell_scores: Floats
@@ -74,28 +73,22 @@ def filter_random_walk(
         step_m: (scans,): the standard deviation, along each axis, of the step before each scan.
         count: How many particles there are.
         rng: The source of all randomness.
-        starts: (scans,): for many short tracks end to end, the first scan of each. These must
-            hold a reading. Clouds are then drawn from a sample of the cells, which is quicker.
+        starts: (scans,): for several tracks end to end, the first scan of each, which must hold a
+            reading.
     """
     observed = np.ascontiguousarray(observed, np.float32)
     readings = np.count_nonzero(~np.isnan(observed), axis=1)
     all_cells = np.arange(len(region.centres), dtype=np.uint32)
-    sampled_cells = all_cells[:: len(all_cells) // _SAMPLED_CELLS + 1].copy()
-    start_cells = all_cells if starts is None else sampled_cells
-    start_region = (
-        region if starts is None else region._replace(centres=region.centres[start_cells])
-    )
     model = _Model(
         region,
         likelihood,
         observed,
         readings,
         step_m,
-        start_region,
-        start_cells,
-        sampled_cells,
+        all_cells,
+        sampled_cells=all_cells[:: len(all_cells) // _SAMPLED_CELLS + 1].copy(),
         particle_scores=np.empty(count, np.float32),
-        cell_scores=np.empty(len(start_cells), np.float32),
+        cell_scores=np.empty(len(all_cells), np.float32),
     )
     schedule = Schedule(
         heard=readings > 0,
@@ -131,10 +124,8 @@ def _run(
 
 @step_kernel
 def _initialise(model: _Model, particles: Particles, t: int, rng: np.random.Generator) -> None:
-    _score(model, model.observed[t], model.start_cells, model.cell_scores)
-    draw_positions(model.start_region, model.cell_scores, particles, t, rng)
-    for p in range(len(particles.cell)):
-        particles.cell[p] = model.start_cells[particles.cell[p]]
+    _score(model, model.observed[t], model.all_cells, model.cell_scores)
+    draw_positions(model.region, model.cell_scores, particles, t, rng)
 
 
 @inner_kernel

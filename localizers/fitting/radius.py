@@ -9,11 +9,24 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...sim.base.arrays import Floats, Ints
+from ...sim.recording.survey import Survey
 
 _COVERAGE = 0.95
 _FEWEST_TRIALS = 5  # fewer say less than the localizer's own model does
 # None is over 1, since a longer track than any trial would shrink that part further still.
 _FACTORS = np.linspace(1, 0.5, 11)
+
+USUAL_LASTING_SHARE = 0.7
+"""Of an error's variance, the part that belongs to the place, where a survey cannot tell."""
+
+
+def lone_sample_factor(survey: Survey) -> float:
+    """What to widen a held-out radius by, if most nodes have one sample and are on no walk.
+
+    Such a sample is often a mean of many scans, whose error is the lasting part alone.
+    """
+    is_lone = survey.walk is None and np.median(survey.samples) == 1
+    return USUAL_LASTING_SHARE**-0.5 if is_lone else 1.0
 
 
 class RadiusScale(NamedTuple):

@@ -18,7 +18,7 @@ from ..filtering.random_walk import Likelihood
 from ..fitting.columns import Columns
 from ..fitting.gaussian_process import Hyperparameters, marginal_likelihood, predict
 from ..fitting.pooling import pool_nodes
-from ..fitting.trend import fit_trend
+from ..fitting.trend import Trend, fit_trend
 from .pf import PF
 
 
@@ -34,21 +34,24 @@ class GpPF(PF):
         """A reading's variance is the process's own, plus the noise between a node's samples."""
         self._pooled = pooled = pool_nodes(survey)
         self._trend = trend = fit_trend(site, pooled, Columns(pooled, self.inputs))
-        nodes = trend.columns.nodes
-        residuals_db = nodes.mean - trend.predict(pooled.node_places)
-        covariance = marginal_likelihood(pooled.node_xy, residuals_db, trend.variance).maximum()
-        self._covariance = covariance
-        shadowing_db, variance_db2 = predict(pooled.node_xy, residuals_db, covariance, cells.xy)
-        mean_dbm = trend.predict(cells) + shadowing_db
-        return Likelihood.gaussian(mean_dbm, variance_db2 + nodes.repeat_variance)
+        residuals_db = trend.columns.nodes.mean - trend.predict(pooled.node_places)
+        candidates = marginal_likelihood(pooled.node_xy, residuals_db, trend.variance)
+        self._covariance = candidates.maximum()
+        return self._radio_map(trend, pooled.node_xy, residuals_db, cells)
 
-    def held_out_residuals(self, site: Site, survey: Survey, train: Bools, rows: Ints) -> Floats:
-        """In dB, about a process that is conditioned without them, on the same trend."""
-        columns = self._trend.columns
+    def hold_out(
+        self, site: Site, survey: Survey, cells: Places, train: Bools, rows: Ints
+    ) -> tuple[Likelihood, Floats]:
+        """The laws and the map are made again, with the same anchors and covariances."""
+        trend, observed_dbm = self._refit_trend(site, self._pooled, train, rows)
         learnt = self._pooled.take(train)
-        means_dbm = learnt.by_node(columns.read(learnt)).mean
-        residuals_db = means_dbm - self._trend.predict(learnt.node_places)
-        tested = survey.take(rows)
-        tested_db = columns.read(tested) - self._trend.predict(tested.places)
-        shadowing_db, _ = predict(learnt.node_xy, residuals_db, self._covariance, tested.node_xy)
-        return tested_db - shadowing_db[tested.node]
+        means_dbm = learnt.by_node(trend.columns.read(learnt)).mean
+        residuals_db = means_dbm - trend.predict(learnt.node_places)
+        return self._radio_map(trend, learnt.node_xy, residuals_db, cells), observed_dbm
+
+    def _radio_map(
+        self, trend: Trend, node_xy: Floats, residuals_db: Floats, cells: Places
+    ) -> Likelihood:
+        shadowing_db, variance_db2 = predict(node_xy, residuals_db, self._covariance, cells.xy)
+        variance_db2 = variance_db2 + trend.columns.nodes.repeat_variance
+        return Likelihood.gaussian(trend.predict(cells) + shadowing_db, variance_db2)

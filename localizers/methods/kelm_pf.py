@@ -78,7 +78,7 @@ class KelmPF(ParticleLocalizer):
         covariance_m2 += _LEAST_VARIANCE_M2 * np.eye(2)
         # Whitened, the Gaussian in position is two independent ones, as the filter wants.
         self._whiten = np.linalg.cholesky(np.linalg.inv(covariance_m2))
-        return Likelihood.gaussian((cells.xy - self._centre) @ self._whiten, 1.0)
+        return self._likelihood_in(cells)
 
     def observe(self, scans: Scans) -> Floats:
         """(scans, 2): the machine's position for each scan, whitened."""
@@ -89,9 +89,15 @@ class KelmPF(ParticleLocalizer):
             source_scan = np.maximum.accumulate(source_scan)
         return np.where(source_scan[:, None] >= 0, xy[source_scan], np.nan) @ self._whiten
 
-    def held_out_residuals(self, site: Site, survey: Survey, train: Bools, rows: Ints) -> Floats:
-        """Whitened. They come from the machine's own folds, which have been paid for."""
-        return -self._residuals_m[rows] @ self._whiten
+    def hold_out(
+        self, site: Site, survey: Survey, cells: Places, train: Bools, rows: Ints
+    ) -> tuple[Likelihood, Floats]:
+        """The positions come from the machine's own folds, which have been paid for."""
+        held_out_xy = survey.xy[rows] - self._residuals_m[rows]
+        return self._likelihood_in(cells), (held_out_xy - self._centre) @ self._whiten
+
+    def _likelihood_in(self, cells: Places) -> Likelihood:
+        return Likelihood.gaussian((cells.xy - self._centre) @ self._whiten, 1.0)
 
     def _is_good(self, rssi_dbm: Floats) -> Bools:
         needed = min(self.min_anchors, len(self._columns)) if self.reception_factor else 1

@@ -24,6 +24,7 @@ from ...sim.recording.survey import Survey
 from ..filtering.kalman import Complexes, filter_constant_velocity, filter_steps
 from ..fitting.level_decision import LevelDecision
 from ..fitting.novelty import FEWEST_HELD_OUT, WIDENING_LIMITS
+from ..fitting.radius import USUAL_LASTING_SHARE, lone_sample_factor
 from ..fitting.sorensen import NEIGHBOURS, HeldOut, Neighbours, SorensenIndex
 from ..protocol import Inputs, Method, Track
 
@@ -32,7 +33,8 @@ _GAUSSIAN_RADIUS95 = np.sqrt(-2 * np.log(0.05))  # in standard deviations along 
 _LEAST_SD_M = 0.01
 _STEP_VARIANCE_M2_PER_M = 0.1  # along each axis: dead reckoning strays 1.4 m in 10 m
 _UNFELT_VARIANCE_M2_PER_S = 0.01  # a tag may be moved without a step
-_USUAL_LASTING_SHARE = 0.7  # for a survey with one sample at each node, which cannot tell
+_SPEEDS_TRIED_MPS = (0.1, 0.5, 1.0, 2.0)  # for a tag whose speed nobody stated
+_SPEED_MEMORY_SCANS = 30
 
 
 class FixNoise(NamedTuple):
@@ -48,7 +50,7 @@ class FixNoise(NamedTuple):
     usual_distance: float
     sd_m: float
     radius95_per_sd: float = _GAUSSIAN_RADIUS95
-    lasting_share: float = _USUAL_LASTING_SHARE
+    lasting_share: float = USUAL_LASTING_SHARE
 
     @classmethod
     def learn(cls, survey: Survey, held_out: HeldOut) -> Self:
@@ -62,13 +64,11 @@ class FixNoise(NamedTuple):
         error_m /= _widening(neighbours, usual_distance)[:, None]
         sd_m = max(float(np.sqrt(np.mean(error_m**2))), _LEAST_SD_M)
         radius95_m = max(float(np.quantile(np.hypot(*error_m.T), 0.95)), sd_m)
-        noise = cls(usual_distance, sd_m, radius95_m / sd_m)
+        noise = cls(usual_distance, sd_m, lone_sample_factor(survey) * radius95_m / sd_m)
 
         change_m = np.diff(error_m, axis=0)[held_out.follows[1:]]
         if len(change_m) < FEWEST_HELD_OUT:
-            # A node's only sample is often a mean of many, whose error is the lasting part alone.
-            per_sd = noise.radius95_per_sd / np.sqrt(_USUAL_LASTING_SHARE)
-            return noise._replace(radius95_per_sd=per_sd)
+            return noise
         fresh_share = float(np.mean(change_m**2)) / (2 * sd_m**2)
         return noise._replace(lasting_share=max(1 - fresh_share, 0))
 
@@ -139,14 +139,7 @@ class KnnKalman(Method):
         neighbours = self._index.nearest(scans)
         fix_xy, _ = neighbours.locate(self._samples)
         fix_variance_m2 = noise.variance_m2(neighbours)
-        speed_mps = max(scans.speed_mps, _LEAST_SPEED_MPS)
-        xy, filtered_variance_m2 = filter_constant_velocity(
-            fix_xy,
-            fix_variance_m2,
-            np.array(scans.t_s, float),
-            speed_mps**2 / 2,
-            self.turn_s,
-        )
+        xy, filtered_variance_m2 = self._filter(scans, fix_xy, fix_variance_m2)
         step = _steps(scans)
         has_step = ~np.isnan(step)
         if has_step.any():
@@ -160,3 +153,29 @@ class KnnKalman(Method):
         radius_m = noise.radius95_per_sd * np.sqrt(variance_m2)
         # The filter overshoots where a tag turns at the end of a corridor.
         return Track(xy.clip(*self._bounds), radius_m, self._decision.decide(scans, online=True))
+
+    def _filter(
+        self, scans: Scans, fix_xy: Floats, fix_variance_m2: Floats
+    ) -> tuple[Floats, Floats]:
+        """With no speed stated, filters of several speeds weigh by how they foresaw the fixes."""
+        t_s = np.array(scans.t_s, float)
+
+        def at_speed(speed_mps: float) -> tuple[Floats, Floats]:
+            velocity_variance = max(speed_mps, _LEAST_SPEED_MPS) ** 2 / 2
+            return filter_constant_velocity(
+                fix_xy, fix_variance_m2, t_s, velocity_variance, self.turn_s
+            )
+
+        if scans.speed_is_stated or len(scans) == 1:
+            return at_speed(scans.speed_mps)
+        xy, variance_m2 = map(np.array, zip(*map(at_speed, _SPEEDS_TRIED_MPS), strict=True))
+        # A fix is left this share of its innovation away from the estimate.
+        left = 1 - variance_m2 / fix_variance_m2
+        left[left <= 0] = np.nan  # the first fix has no innovation
+        squares = ((fix_xy - xy) ** 2).sum(axis=2) / (left * fix_variance_m2)
+        so_far = np.nancumsum(np.log(left) - squares / 2, axis=1)
+        log_likelihood = so_far.copy()
+        log_likelihood[:, _SPEED_MEMORY_SCANS:] -= so_far[:, :-_SPEED_MEMORY_SCANS]
+        weight = np.exp(log_likelihood - log_likelihood.max(axis=0))
+        weight /= weight.sum(axis=0)
+        return np.einsum("fs,fsx->sx", weight, xy), (weight * variance_m2).sum(axis=0)

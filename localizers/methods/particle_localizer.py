@@ -1,11 +1,11 @@
 """What PF, GP-PF and KELM-PF share: all but the likelihood of a particle filter.
 
-The radius is scaled on trials, in which held-out survey samples pass for tags. To tabulate a map
-for each fold would multiply the time. So each trial observes what the whole survey's map expects,
-plus the residual that a model without its node or walk leaves.
+The radius is scaled on trials, in which held-out survey samples pass for tags. Each is filtered on
+a coarse likelihood that was learnt without its node or walk.
 """
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from ...sim.recording.survey import Survey
 from ..filtering.random_walk import Likelihood, filter_random_walk
 from ..filtering.region import Region, search_region, with_surroundings
 from ..fitting.novelty import Novelty
-from ..fitting.radius import RadiusScale
+from ..fitting.radius import RadiusScale, lone_sample_factor
 from ..fitting.validation import node_folds, trial_rows
 from ..protocol import Inputs, Method, Track
 
@@ -30,15 +30,25 @@ _FOLDS = 5
 _TRIALS = 80  # so that four lie beyond the 95th percentile
 _TRIAL_SCANS = 8  # by then a cloud has shrunk about as far as it will
 _MOST_TRIAL_PARTICLES = 100
+_CELLS_PER_TRIAL_CELL = 15  # so that all the folds' tables add a third to the one that is kept
+_LEAST_TRIAL_CELLS = 300
 _WALKING_STRIDE_M = 1.0
 
 
-class _Trials(NamedTuple):
-    """The scans of all trials, end to end: whose each is, where it was, and what it observed."""
+class _Fold(NamedTuple):
+    """A likelihood without some samples, and the trials that those make, end to end.
 
-    trial: Ints
-    true_xy: Floats
+    Attributes:
+        likelihood: On the trials' region.
+        observed: (scans, its columns), with a reading in every row.
+        true_xy: (scans, 2), in metres.
+        trial: (scans,): whose each is, counted over all folds.
+    """
+
+    likelihood: Likelihood
     observed: Floats
+    true_xy: Floats
+    trial: Ints
 
 
 class ParticleLocalizer(Method):
@@ -57,6 +67,7 @@ class ParticleLocalizer(Method):
     _still_radius: RadiusScale
     _moving_radius: RadiusScale
     _novelty: Novelty
+    _lone_sample_factor: float
 
     @property
     def inputs(self) -> Inputs:
@@ -74,14 +85,17 @@ class ParticleLocalizer(Method):
         """(scans, the likelihood's columns), with NaN for what was not observed."""
 
     @abstractmethod
-    def held_out_residuals(self, site: Site, survey: Survey, train: Bools, rows: Ints) -> Floats:
-        """(rows, the likelihood's columns): what those samples observe, less what is expected.
+    def hold_out(
+        self, site: Site, survey: Survey, cells: Places, train: Bools, rows: Ints
+    ) -> tuple[Likelihood, Floats]:
+        """After `tabulate`, does as it and `observe` would with a part of the survey.
 
         Args:
             site: As in `tabulate`.
             survey: As in `tabulate`.
-            train: (samples,): a part of the survey without the `rows`, to learn from.
-            rows: The samples to test.
+            cells: Where to tabulate.
+            train: (samples,): the part to learn from.
+            rows: Other samples, to observe.
         """
 
     def fit(self, site: Site, survey: Survey, rng: np.random.Generator) -> None:
@@ -89,15 +103,17 @@ class ParticleLocalizer(Method):
 
         Wild readings stay in the survey: a Gaussian must be wide enough for those of the scans.
         """
-        self._region = search_region(site, survey, _CELL_M)
-        if self.extrapolates:
-            self._region = with_surroundings(self._region, site, survey)
+        self._region = self._lay_cells(site, survey)
         cells = Places(self._region.centres, survey.height_m)
         self._likelihood = self.tabulate(site, survey, cells, rng)
-        trials = self._hold_out(site, survey, rng)
-        self._still_radius = self._scale_radius(trials, 0.0, rng)
-        self._moving_radius = self._scale_radius(trials, _WALKING_STRIDE_M, rng)
+
+        trial_cells = max(len(cells.xy) // _CELLS_PER_TRIAL_CELL, _LEAST_TRIAL_CELLS)
+        coarse = self._lay_cells(site, survey, trial_cells)
+        folds = list(self._folds(site, survey, coarse, rng))
+        self._still_radius = self._scale_radius(coarse, folds, 0.0, rng)
+        self._moving_radius = self._scale_radius(coarse, folds, _WALKING_STRIDE_M, rng)
         self._novelty = Novelty.fit(survey, rng)
+        self._lone_sample_factor = lone_sample_factor(survey)
 
     def track(self, scans: Scans, rng: np.random.Generator) -> Track:
         """Filters with steps that follow the tag's nominal speed and the time between scans."""
@@ -108,39 +124,49 @@ class ParticleLocalizer(Method):
         )
         scale = self._moving_radius if scans.speed_mps else self._still_radius
         radius_m = scale.apply(posterior.radius95_m) * self._novelty.widening(scans)
-        return Track(posterior.xy, radius_m)
+        return Track(posterior.xy, self._lone_sample_factor * radius_m)
 
     def _step_m(self, stride_m: Floats) -> Floats:
         return np.maximum(_STEP_PER_STRIDE * stride_m, self.least_step_m)
 
-    def _hold_out(self, site: Site, survey: Survey, rng: np.random.Generator) -> _Trials:
-        chosen: list[Ints] = []
-        residuals = [self._likelihood.mean[:0]]
+    def _lay_cells(self, site: Site, survey: Survey, most_cells: int | None = None) -> Region:
+        region = search_region(site, survey, _CELL_M, most_cells)
+        return with_surroundings(region, site, survey) if self.extrapolates else region
+
+    def _folds(
+        self, site: Site, survey: Survey, region: Region, rng: np.random.Generator
+    ) -> Iterator[_Fold]:
+        """As many as it takes to make enough trials."""
+        cells = Places(region.centres, survey.height_m)
+        made = 0
         for train, test in node_folds(survey, _FOLDS, rng):
-            of_fold = trial_rows(survey, test, _TRIALS - len(chosen), _TRIAL_SCANS, rng)
-            if of_fold:
-                chosen += of_fold
-                residuals.append(self.held_out_residuals(site, survey, train, np.hstack(of_fold)))
-        trial = np.repeat(np.arange(len(chosen)), [len(rows) for rows in chosen])
-        true_xy = survey.xy[[row for rows in chosen for row in rows]]
-        cell = self._region.grid.cell_of(true_xy)
-        observed = self._likelihood.mean[cell] + np.vstack(residuals)
-        usable = (cell >= 0) & ~np.isnan(observed).all(axis=1)
-        return _Trials(trial[usable], true_xy[usable], observed[usable])
+            trials = trial_rows(survey, test, _TRIALS - made, _TRIAL_SCANS, rng)
+            rows = np.concatenate(trials)
+            trial = made + np.repeat(np.arange(len(trials)), list(map(len, trials)))
+            likelihood, observed = self.hold_out(site, survey, cells, train, rows)
+            heard = ~np.isnan(observed).all(axis=1)
+            yield _Fold(likelihood, observed[heard], survey.xy[rows[heard]], trial[heard])
+            made += len(trials)
+            if made == _TRIALS:
+                return
 
     def _scale_radius(
-        self, trials: _Trials, standing_stride_m: float, rng: np.random.Generator
+        self, region: Region, folds: list[_Fold], standing_stride_m: float, rng: np.random.Generator
     ) -> RadiusScale:
         """Where a trial stands, the filter is told that it strides `standing_stride_m`."""
-        trial, true_xy, observed = trials
-        stride_m = np.hypot(*np.diff(true_xy, axis=0, prepend=true_xy[:1]).T)
-        posterior = filter_random_walk(
-            self._region,
-            self._likelihood,
-            observed,
-            self._step_m(np.where(stride_m > 0, stride_m, standing_stride_m)),
-            min(self.particles, _MOST_TRIAL_PARTICLES),
-            rng,
-            starts=np.diff(trial, prepend=-1) > 0,
-        )
-        return RadiusScale.fit(np.hypot(*(posterior.xy - true_xy).T), posterior.radius95_m, trial)
+        if not folds:
+            return RadiusScale()
+        particles = min(self.particles, _MOST_TRIAL_PARTICLES)
+        error_m = []
+        radius_m = []
+        for likelihood, observed, true_xy, trial in folds:
+            stride_m = np.hypot(*np.diff(true_xy, axis=0, prepend=true_xy[:1]).T)
+            step_m = self._step_m(np.where(stride_m > 0, stride_m, standing_stride_m))
+            starts = np.diff(trial, prepend=-1) > 0
+            posterior = filter_random_walk(
+                region, likelihood, observed, step_m, particles, rng, starts
+            )
+            error_m.append(np.hypot(*(posterior.xy - true_xy).T))
+            radius_m.append(posterior.radius95_m)
+        trial = np.concatenate([fold.trial for fold in folds])
+        return RadiusScale.fit(np.concatenate(error_m), np.concatenate(radius_m), trial)

@@ -37,9 +37,18 @@ class PF(ParticleLocalizer):
         """The RSSI of each anchor that the survey heard, in dBm."""
         return self._trend.columns.read(scans)
 
-    def held_out_residuals(self, site: Site, survey: Survey, train: Bools, rows: Ints) -> Floats:
-        """In dB, about a law that is fitted without them. The anchors stay where they are."""
+    def hold_out(
+        self, site: Site, survey: Survey, cells: Places, train: Bools, rows: Ints
+    ) -> tuple[Likelihood, Floats]:
+        """The laws are fitted again. Anchors stay where the whole survey put them."""
+        trend, observed_dbm = self._refit_trend(site, survey, train, rows)
+        return Likelihood.gaussian(trend.predict(cells), trend.variance), observed_dbm
+
+    def _refit_trend(
+        self, site: Site, survey: Survey, train: Bools, rows: Ints
+    ) -> tuple[Trend, Floats]:
+        """The trend of the nodes in `train`, and what `rows` read of the anchors that it has."""
         nodes = np.bincount(survey.node, train) > 0
         trend = fit_trend_at(self._trend.anchors, site, survey, self._trend.columns, nodes)
-        tested = survey.take(rows)
-        return trend.columns.read(tested) - trend.predict(tested.places)
+        observed_dbm = trend.columns.read(survey.of_rows(rows))
+        return trend, np.where(np.isnan(trend.slope), np.nan, observed_dbm)

@@ -41,8 +41,8 @@ def test_the_particle_filter_agrees_with_a_kalman_filter(rooms):
         def observe(self, scans):
             return scans.rssi_dbm
 
-        def held_out_residuals(self, site, survey, train, rows):
-            return np.full((len(rows), 2), np.nan)  # so the radius stays the cloud's own
+        def hold_out(self, site, survey, cells, train, rows):  # so the radius stays the cloud's
+            return self.tabulate(site, survey, cells, None), np.full((len(rows), 2), np.nan)
 
     recording = simulate(rooms())
     localizer = Direct(particles=20_000, least_step_m=0.3)
