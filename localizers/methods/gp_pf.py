@@ -21,6 +21,9 @@ from ..fitting.pooling import pool_nodes
 from ..fitting.trend import Trend, fit_trend
 from .pf import PF
 
+# Between scans, if no node has two samples. A lone one may be a mean, which is smoother than a scan.
+_USUAL_SD_DB = 3.0
+
 
 class GpPF(PF):
     """Particle filter on a Gaussian-process radio map."""
@@ -53,5 +56,7 @@ class GpPF(PF):
         self, trend: Trend, node_xy: Floats, residuals_db: Floats, cells: Places
     ) -> Likelihood:
         shadowing_db, variance_db2 = predict(node_xy, residuals_db, self._covariance, cells.xy)
-        variance_db2 = variance_db2 + trend.columns.nodes.repeat_variance
+        nodes = trend.columns.nodes
+        has_repeats = nodes.readings.max(axis=0) > 1
+        variance_db2 = variance_db2 + np.where(has_repeats, nodes.repeat_variance, _USUAL_SD_DB**2)
         return Likelihood.gaussian(trend.predict(cells) + shadowing_db, variance_db2)
