@@ -199,3 +199,17 @@ def test_the_median_agrees_with_numpy(seed):
     values[0] = 1
     assert median(values) == pytest.approx(np.nanmedian(values, axis=0))
     assert np.isnan(median(np.full((3, 2), np.nan))).all()
+
+
+def test_fpl_matches_on_the_reading_that_an_anchor_did_give():
+    xy = grid(7, 4)
+    range_m = ranges_m(xy, 0)
+    rssi_dbm = rng(1).normal(-40 - 20 * np.log10(range_m), 0.1)
+    recording = recording_from_arrays(xy, {"rssi": rssi_dbm, "range": range_m}, anchor_xy=ANCHORS)
+    localizer = make_localizer("fpl", window=1)
+    localizer.fit(recording.site, recording.survey, rng(0))
+    # Two anchors, and no plan, leave trilateration without an answer.
+    two = np.array([1, 1, np.nan, np.nan])
+    for readings in ({RSSI: rssi_dbm[40:41] * two}, {RANGE: range_m[40:41] * two}):
+        track = localizer.track(Scans(readings, np.zeros(1)), rng(0))
+        assert track.xy[0] == pytest.approx(xy[40], abs=0.8)

@@ -8,10 +8,11 @@ from sklearn.neighbors import NearestNeighbors
 
 from floorwave.analysis import evaluate, simulate
 from floorwave.localizers import Scans, Site, Survey, make_localizer
-from floorwave.localizers.filtering.kalman import filter_constant_velocity
+from floorwave.localizers.filtering.kalman import filter_constant_velocity, filter_steps
 from floorwave.localizers.fitting.sorensen import SorensenIndex
 from floorwave.localizers.methods.knn_kalman import FixNoise
-from floorwave.sim.recording.kinds import RSSI, Kind
+from floorwave.sim.base.errors import InputError
+from floorwave.sim.recording.kinds import RSSI, STEPS, Kind
 from floorwave.sim.site.levels import Level, Levels
 
 RNG = np.random.default_rng(0)
@@ -147,3 +148,57 @@ def test_the_filter_runs_on_up_the_stairs(two_levels):
     first_scans = [0, 30, 60]
     assert np.flatnonzero((fixes.xy == filtered.xy).all(axis=1)).tolist() == first_scans
     assert np.mean(filtered.level == filtered.true_level) > 0.9
+
+
+@given(seed=st.integers(0, 10_000))
+def test_the_step_filter_is_the_textbooks_with_a_complex_gain(seed):
+    rng = np.random.default_rng(seed)
+    fixes, steps = rng.normal(0, 3, (2, 15, 2)) @ [1, 1j]
+    fixes[[0, 7]] = np.nan
+    fix_m2, step_m2 = rng.uniform(0.1, 9, (2, 15))
+    position, variance_m2 = filter_steps(fixes, fix_m2, steps, step_m2)
+
+    state = np.array([fixes[1], 1])
+    covariance = np.diag([fix_m2[1], 0.15**2])
+    for s in range(2, 15):
+        move = np.array([[1, steps[s]], [0, 1]])
+        state = move @ state
+        process = np.diag([step_m2[s], abs(steps[s]) * 0.15**2 / 200])
+        covariance = move @ covariance @ move.conj().T + process
+        if s != 7:
+            gain = covariance[:, 0] / (covariance[0, 0] + fix_m2[s])
+            state = state + gain * (fixes[s] - state[0])
+            covariance = covariance - np.outer(gain, covariance[0])
+        assert (position[s], variance_m2[s]) == pytest.approx((state[0], covariance[0, 0]))
+
+
+def test_steps_help_even_with_a_wrong_compass_but_alone_place_nobody(rooms):
+    recording = simulate(
+        rooms(duration_s=100, tags=[{"name": "w", "count": 4, "sensors": ["steps"]}])
+    )
+    turned = [
+        tag._replace(scans=tag.scans.with_values({STEPS: np.add(tag.scans[STEPS], [0, 30])}))
+        for tag in recording.tags
+    ]
+
+    def rmse_m(recording, features):
+        return evaluate(recording, localizers=["knn-kalman"], features=features).summary["rmse_m"][
+            0
+        ]
+
+    without_m = rmse_m(recording, ["rssi"])
+    assert rmse_m(recording, ["rssi", "steps"]) < 0.85 * without_m
+    assert rmse_m(replace(recording, tags=turned), ["rssi", "steps"]) < without_m
+    with pytest.raises(InputError, match="no localizer can run"):
+        rmse_m(recording, ["steps"])
+
+
+def test_with_no_speed_stated_a_still_tag_is_steadier_than_if_taken_for_a_walker(recording):
+    localizer = fitted("knn-kalman", recording.survey)
+    rssi_dbm = np.random.default_rng(0).normal(np.nanmean(recording.survey.rssi_dbm, 0), 2, (80, 4))
+    walker = scans_of(rssi_dbm)
+    untold = replace(walker, speed_is_stated=False)
+    scatter_m = [
+        localizer.track(scans, RNG).xy[20:].std(axis=0).sum() for scans in (walker, untold)
+    ]
+    assert scatter_m[1] < 0.9 * scatter_m[0]
