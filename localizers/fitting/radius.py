@@ -12,6 +12,7 @@ from ...sim.base.arrays import Floats, Ints
 from ...sim.recording.survey import Survey
 
 _COVERAGE = 0.95
+_AMPLE_TRIALS = 60  # so many have three beyond the 95th percentile
 _FEWEST_TRIALS = 5  # fewer say less than the localizer's own model does
 # None is over 1, since a longer track than any trial would shrink that part further still.
 _FACTORS = np.linspace(1, 0.5, 11)
@@ -55,8 +56,8 @@ class RadiusScale(NamedTuple):
             return cls()
         error_m = error_m[is_estimate]
         radius_m = radius_m[is_estimate]
-        # As in conformal prediction: a new tag is one more trial, and may be the worst.
-        share = min(_COVERAGE * (trials + 1) / trials, 1.0)
+        # A few trials may well have missed the worst places, so more of them must be held.
+        share = max(_COVERAGE, 1 - trials / _AMPLE_TRIALS * (1 - _COVERAGE))
         own_m = _FACTORS[:, None] * radius_m
         lacking_m2 = np.quantile(error_m**2 - own_m**2, share, axis=1)
         lasting_m = np.sqrt(np.maximum(lacking_m2, 0))

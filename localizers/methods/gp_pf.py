@@ -21,7 +21,7 @@ from ..fitting.pooling import pool_nodes
 from ..fitting.trend import Trend, fit_trend
 from .pf import PF
 
-# Between scans, if no node has two samples. A lone one may be a mean, which is smoother than a scan.
+# Between scans, if no node has two samples. A lone one may be a mean, smoother than any scan.
 _USUAL_SD_DB = 3.0
 
 

@@ -41,12 +41,13 @@ def test_the_particle_filter_agrees_with_a_kalman_filter(rooms):
         def observe(self, scans):
             return scans.rssi_dbm
 
-        def hold_out(self, site, survey, cells, train, rows):  # so the radius stays the cloud's
-            return self.tabulate(site, survey, cells, None), np.full((len(rows), 2), np.nan)
+        def hold_out(self, site, survey, cells, train, rows):
+            raise AssertionError("one node cannot be held out")
 
     recording = simulate(rooms())
     localizer = Direct(particles=20_000, least_step_m=0.3)
-    localizer.fit(recording.site, recording.survey, rng(0))
+    one_node = recording.survey.take(recording.survey.node == 0)
+    localizer.fit(recording.site, one_node, rng(0))  # so the radius stays the cloud's own
     seen = rng(0).normal([8, 5], 0.4, (30, 2))
     track = localizer.track(Scans({RSSI: seen}, np.arange(30.0), speed_mps=0), rng(0))
     mean, variance = seen[0], 0.25
