@@ -20,6 +20,7 @@ FEWEST_HELD_OUT = 10
 WIDENING_LIMITS = (1.0, 3.0)
 """A close match may be chance, and a poor one still says something."""
 
+_USUAL_SHARE = 2 / 3  # the scale already holds the errors of the scans that are only a little odd
 _MOST_SAMPLES = 500  # a search visits every one
 _FIRST_SCANS = 5  # after these the mean moves slowly, so not every scan is compared
 _LATER_STRIDE = 10
@@ -30,7 +31,7 @@ class Novelty(NamedTuple):
 
     Attributes:
         samples: One of each of up to 500 nodes. None if too few could be held out.
-        usual_distance: The median Sørensen distance from a held-out one to its nearest.
+        usual_distance: The Sørensen distance within which two in three find another, held out.
     """
 
     samples: SorensenIndex | None = None
@@ -46,7 +47,7 @@ class Novelty(NamedTuple):
         distance = samples.held_out(some, rng).neighbours.nearest_distance
         if len(distance) < FEWEST_HELD_OUT:
             return cls()
-        return cls(samples, float(np.median(distance)))
+        return cls(samples, float(np.quantile(distance, _USUAL_SHARE)))
 
     def widening(self, scans: Scans) -> Floats:
         """(scans,): the geometric mean so far of their distance from the survey, over the usual."""
