@@ -72,7 +72,8 @@ CASES = {
     "weak paths left out": Case(dynamic_range_db=25),
     "anchor at 2.6 m": Case(source_height_m=2.6),
     "Sionna has 4 reflections": Case(reflections=4),
-    "Sionna has a floor and a ceiling": Case(source_height_m=2.6, slabs=True),
+    # With partitions too, a closed box has more paths than Sionna keeps.
+    "empty, Sionna has floor and ceiling": Case(partitions=False, source_height_m=2.6, slabs=True),
 }
 
 
