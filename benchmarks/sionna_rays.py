@@ -2,7 +2,7 @@
 
     uv run --group peers python benchmarks/sionna_rays.py
 
-On a CPU, Sionna needs LLVM: set DRJIT_LIBLLVM_PATH to the library. Version 19 works, and 15 aborts.
+On a CPU, Sionna needs LLVM: set DRJIT_LIBLLVM_PATH to the library. Version 19 works.
 
 The first cases give both tracers the same physics, so any difference is a fault. The others let
 Sionna trace what we leave out, and so measure what that costs.

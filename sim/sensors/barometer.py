@@ -23,7 +23,7 @@ _SEA_LEVEL_HPA = 1013.25
 _ATMOSPHERE_HEIGHT_M = 44_330.8
 _ATMOSPHERE_EXPONENT = 5.25588
 
-_WEATHER_PERIOD_S = 4 * 86_400  # assumed, from one low to the next: at most 0.3 hPa an hour
+_WEATHER_PERIOD_S = 4 * 86_400  # assumed, from one low to the next: at most 0.25 hPa an hour
 
 PressureSpread = Annotated[float, Field(ge=0, le=20)]
 
