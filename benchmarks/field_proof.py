@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from flat_walls import wall_lines
 from reading_statistics import reading_statistics
 
 from floorwave.analysis import evaluate, simulate
@@ -26,7 +27,7 @@ from floorwave.sim.base.settings import TAG_HEIGHT_M
 from floorwave.sim.recording.writer import truth_table
 
 CONDITIONS = ("field", "ideal")
-MARGIN_M = 1.0  # round a site whose plan is not published
+MARGIN_M = 1.0  # between the outline and all that is known
 
 
 class SetUp(NamedTuple):
@@ -45,16 +46,13 @@ SITES = {
 
 
 def floor_of(real: Recording) -> dict[str, Any]:
-    """The published outline, or else a rectangle without walls round all that is known."""
-    if floors := [level.floor for level in real.site.levels if level.floor]:
-        # The outline runs along both faces of each inner wall, so a face is one sheet of a wall.
-        corners = np.array(floors[0].outline.exterior.coords).tolist()
-        return {"outline": corners, "outline_material": "plasterboard"}
+    """A rectangle round all that is known, with any published walls, of unknown material."""
     xy = np.vstack([real.survey.xy, real.true_xy, real.site.anchor_xy])
     west, south = (xy.min(axis=0) - MARGIN_M).tolist()
     east, north = (xy.max(axis=0) + MARGIN_M).tolist()
     corners = [[west, south], [east, south], [east, north], [west, north]]
-    return {"outline": corners, "outline_material": None}
+    walls = [{"points": ends} for ends in wall_lines(real)] if real.site.floor else []
+    return {"outline": corners, "outline_material": None, "walls": walls}
 
 
 def anchors_of(real: Recording) -> list[dict[str, Any]]:
