@@ -45,5 +45,5 @@ def tag_gains(links: Links, link: Ints, tags: TagTable, tag: Ints, row: Ints) ->
         swaying = np.flatnonzero(states.sway_m[:, 0][row])
         if len(swaying):
             sway_m = states.sway_m.take(row[swaying], axis=0)
-            gain_db[swaying] += sway_gain_db(links.take(link[swaying]), sway_m)
+            gain_db[swaying] += sway_gain_db(links, link[swaying], sway_m)
     return TagGains(gain_db, shadow)

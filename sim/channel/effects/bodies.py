@@ -12,10 +12,10 @@ from pydantic import Field
 
 from ...base.arrays import Bools, Floats
 from ...base.effects import ZERO_WHEN_IDEAL, Amount, Effects, Share
-from ...base.randomness import Keys, uniform
+from ...base.randomness import Keys, keyed, uniform
 from ...base.settings import Seconds
 from .moments import TagMoments
-from .runs import draw_by_spell
+from .runs import spells
 
 _BEARINGS = 360  # over which the moments are summed
 _NEPERS_PER_DB = float(np.log(10) / 10)
@@ -52,7 +52,7 @@ class BodiesSpec(Effects):
 
     def is_passed(self, link_keys: Keys, t_s: Floats) -> Bools:
         """(n,), whether somebody is in the way of each link at its time."""
-        return draw_by_spell(uniform, link_keys, t_s, self.passer_s) < self.passer_share
+        return uniform(keyed(link_keys, spells(link_keys, t_s, self.passer_s))) < self.passer_share
 
     @cached_property
     def moments(self) -> TagMoments:

@@ -40,21 +40,30 @@ def changes(*columns: NDArray) -> Bools:
     return differs
 
 
+def spells(keys: Keys, t_s: Floats, spell_s: float) -> Ints:
+    """(n,), the number of the spell of time into which each of n moments falls.
+
+    A value that is drawn anew for each spell correlates by 1 - Δ / spell_s over a time Δ.
+
+    Args:
+        keys: (n,), whose moment each is. The spells of each key begin at times of their own.
+        t_s: (n,), the moments.
+        spell_s: How long a spell lasts.
+    """
+    # In place, since fresh memory costs more than this arithmetic.
+    spell = keys.astype(np.uint16) * (1 / _PHASE_STEPS)
+    spell += t_s * (1 / spell_s)
+    return np.floor(spell, out=spell).astype(np.int64)
+
+
 def draw_by_spell(
     draw: Callable[[Keys], NDArray], keys: Keys, t_s: Floats, spell_s: float
 ) -> NDArray:
-    """(n,), a random value that holds for a spell of time, and is then drawn anew.
+    """(n,), what `draw` gives for each key and its spell, as `spells` finds it.
 
-    Values that are Δ apart in time correlate by 1 - Δ / spell_s. Each depends on its own key and
-    time alone, so that no batch changes it.
-
-    Args:
-        draw: Gives one value for each key.
-        keys: (n,), whose value each is. The spells of each key begin at times of their own.
-        t_s: (n,), when each is asked.
-        spell_s: How long a value holds.
+    Each value depends on its own key and time alone, so that no batch changes it.
     """
-    phase = keys.astype(np.uint16) / _PHASE_STEPS
-    spell = np.floor(t_s / spell_s + phase).astype(np.int64)
-    runs = Runs(changes(keys, spell))
-    return draw(keyed(keys[runs.first], spell[runs.first]))[runs.of_row]
+    spell = spells(keys, t_s, spell_s)
+    first = np.flatnonzero(changes(keys, spell))
+    lengths = np.diff(first, append=len(keys))
+    return draw(keyed(keys[first], spell[first])).repeat(lengths, axis=0)
