@@ -32,7 +32,7 @@ def import_(
         list[Path] | None, _files("The same for --test. Labels are also found in --positions.")
     ] = None,
     anchors: Annotated[
-        Path | None, _files("Table of anchor, x, y and perhaps height_m and level.")
+        Path | None, _files("Table of anchor, x, y and perhaps height_m, level and facing_deg.")
     ] = None,
     levels: Annotated[
         Path | None, _files("Table of level, its storey or elevation_m, and perhaps building.")

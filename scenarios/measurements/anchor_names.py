@@ -22,7 +22,7 @@ class AnchorNames:
     """
 
     def __init__(self, options: ImportOptions) -> None:
-        patterns = [text for text in (options.rssi, options.range) if text and "*" in text]
+        patterns = [text for text in options.named_readings if "*" in text]
         self._forms = list(map(pattern_regex, patterns))
         self._first_spellings: dict[str, str] = {}
 

@@ -29,6 +29,7 @@ def recording_from_arrays(
     anchors: Sequence[str] | None = None,
     anchor_xy: ArrayLike | None = None,
     anchor_level: ArrayLike | None = None,
+    anchor_facing_deg: ArrayLike | None = None,
     **options: Any,
 ) -> Recording:
     """Makes a Recording of arrays, by the route and with the checks of `floorwave import`.
@@ -36,7 +37,8 @@ def recording_from_arrays(
     Args:
         survey_xy: (samples, 2), in metres.
         survey: For each kind of reading, an array of (samples, anchors) in its unit, with NaN for
-            unheard: `{"rssi": rssi_dbm}`. A kind that belongs to the tag has (samples,).
+            unheard: `{"rssi": rssi_dbm}`. "pressure" has (samples,), and "steps" (samples, 2):
+            the distance since the last scan, and its heading.
         test_xy: (scans, 2): the true positions. Without a test, part of the survey is held out.
         test: The tags' readings, like `survey`.
         t_s: (scans,): their times. Without them, scans at one place are one still tag.
@@ -46,7 +48,8 @@ def recording_from_arrays(
         anchors: The anchors' names. By default they are numbered from 1.
         anchor_xy: (anchors, 2), or (anchors, 3) with heights, in metres; NaN where unknown.
         anchor_level: (anchors,): the level of each.
-        **options: As for `import_tables`, such as `speed_mps`, `levels`, `site` and `accept`.
+        anchor_facing_deg: (anchors,): where each one's boresight points.
+        **options: As for `import_tables`, such as `speed_mps`, `levels`, `radians` and `accept`.
 
     Raises:
         InputError: If the shapes disagree, or as `import_tables` does. Rows count from 0.
@@ -73,6 +76,8 @@ def recording_from_arrays(
             raise InputError(f"anchor_xy: the shape is {places.shape}, not ({len(names)}, 2).")
         anchor_columns = {"anchor": names, **dict(zip("xyz", places.T, strict=False))}
         anchor_columns |= _level(anchor_level)
+        if anchor_facing_deg is not None:
+            anchor_columns["facing_deg"] = anchor_facing_deg
     kinds = list({**survey_readings, **test_readings})
     survey_columns = _columns("survey", survey_xy, survey_readings, names) | _level(survey_level)
     return import_tables(survey_columns, test_columns, anchor_columns, kinds=kinds, **options)

@@ -4,10 +4,12 @@ import numpy as np
 import polars as pl
 
 from ...sim.recording.checks.impossible import impossible_note, is_impossible
-from ...sim.recording.kinds import RANGE, RSSI, Kind
+from ...sim.recording.kinds import ARRIVAL, PRESSURE, RANGE, RSSI, STEPS, Kind
 from ...sim.recording.notes import Notes
 
-_LEAST_SPIKE = {RSSI: 25.0, RANGE: 1.0}  # more than fading, or a scan's walk, moves a reading
+# More than fading, or a scan's walk or ride in a lift, moves a reading.
+_LEAST_SPIKE = {RSSI: 25.0, RANGE: 1.0, ARRIVAL: 1.0, PRESSURE: 1.0}
+_ANGLE_DECIMALS = 9  # so that a mean of 0 never becomes a full turn
 _SPIKE_OVER_QUARTILE = 6  # times the upper quartile of deviations: about seven sigma
 _NEIGHBOURS = 5
 _FEWEST_FOR_MEDIAN = 3
@@ -33,14 +35,46 @@ def mean_readings(kind: Kind, packets: pl.DataFrame, notes: Notes) -> pl.DataFra
     packets = packets.filter(~impossible & ~np.isnan(values))
     packets = packets.with_columns(_VALUE.cast(pl.Float64))
     if kind.period:
-        # Angles are averaged on the side of the circle where the scan's first one lies.
-        turns = ((_VALUE - _VALUE.first().over(_READING)) / kind.period).round()
-        packets = packets.with_columns(_VALUE - turns * kind.period)
-    else:
-        spikes = _find_spikes(kind, packets)
-        notes.count(f"Spikes among {kind.title} packets, not averaged in", spikes.sum())
-        packets = packets.filter(~spikes)
-    return packets.group_by(_READING).agg(_VALUE.mean())
+        return _mean_angles(packets, kind.period)
+    spikes = _find_spikes(kind, packets)
+    notes.count(f"Spikes among {kind.title} packets, not averaged in", spikes.sum())
+    return packets.filter(~spikes).group_by(_READING).agg(_VALUE.mean())
+
+
+def summed_steps(packets: pl.DataFrame, notes: Notes) -> pl.DataFrame:
+    """Adds each scan's steps as vectors. A step that stands beside several anchors counts once.
+
+    Args:
+        packets: Columns `scan`, `anchor`, `walked_m` and `heading_deg`.
+        notes: Count what is set aside.
+
+    Returns:
+        Columns `scan`, `walked_m` and `heading_deg`, with a row for each scan that has a step.
+    """
+    step = STEPS.columns
+    packets = packets.drop_nans(step)
+    impossible = is_impossible(STEPS, packets.select(step).to_numpy()).any(axis=1)
+    notes.count(impossible_note(STEPS), np.count_nonzero(impossible))
+    nth = pl.int_range(pl.len()).over("scan", "anchor", *step)
+    packets = (
+        packets.filter(~np.asarray(impossible)).with_columns(nth=nth).unique(["scan", *step, "nth"])
+    )
+    walked_m, heading_deg = (pl.col(column).cast(pl.Float64) for column in step)
+    dx_m = (walked_m * heading_deg.radians().cos()).sum()
+    dy_m = (walked_m * heading_deg.radians().sin()).sum()
+    length_m = (dx_m**2 + dy_m**2).sqrt()
+    return packets.group_by("scan").agg(
+        walked_m=length_m, heading_deg=pl.arctan2(dy_m, dx_m).degrees()
+    )
+
+
+def _mean_angles(packets: pl.DataFrame, period: float) -> pl.DataFrame:
+    """On the circle. The means are negative only in a log that has negative angles."""
+    turn = _VALUE * (2 * np.pi / period)
+    mean = pl.arctan2(turn.sin().sum(), turn.cos().sum()) * (period / (2 * np.pi))
+    if not (packets["value"] < 0).any():
+        mean = mean.round(_ANGLE_DECIMALS) % period
+    return packets.group_by(_READING).agg(value=mean)
 
 
 def _find_spikes(kind: Kind, packets: pl.DataFrame) -> pl.Series:

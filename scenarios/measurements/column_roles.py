@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from ...sim.base.delimited import is_number
@@ -10,9 +11,10 @@ from ...sim.base.errors import InputError, suggestion
 from ...sim.base.tables import Table, name_key
 from ...sim.recording import columns as usual
 from ...sim.recording.columns import Column, UsualNames
-from ...sim.recording.kinds import RANGE, RSSI, Kind
+from ...sim.recording.kinds import ARRIVAL, AZIMUTH, RANGE, RSSI, Kind
 from ...sim.recording.notes import list_names
 from .anchor_names import is_mac_address
+from .angles import degrees_per_unit
 from .options import ImportOptions, option_flag
 from .wide_columns import (
     columns_in_dbm,
@@ -21,6 +23,8 @@ from .wide_columns import (
     usually_named_columns,
     without_statistics,
 )
+
+_REPEATED_SHARE = 0.5
 
 
 class ReadingColumns(NamedTuple):
@@ -71,12 +75,12 @@ class ColumnFinder:
 
         Args:
             table: The cells.
-            options: If they name the columns of any kind, only those kinds are read.
+            options: If they name the columns of RSSI or of ranges alone, the other is not read.
             kinds: Those to look for otherwise.
             all_columns: Whether it may hold nothing but RSSI, as its positions are elsewhere.
         """
-        named_kinds = [kind for kind in (RSSI, RANGE) if getattr(options, kind.name)]
-        if named_kinds:
+        named_kinds = [kind for kind in usual.READING if getattr(options, kind.name)]
+        if options.rssi or options.range:
             kinds = [kind for kind in kinds if kind in named_kinds or kind not in (RSSI, RANGE)]
         named = {kind: self._named_readings(table, options, kind) for kind in named_kinds}
         found = self._as_log(table, options, kinds, named) or _as_scans(
@@ -126,22 +130,27 @@ class ColumnFinder:
                     raise InputError(f"{table.name}: with --anchor, {flag} must name one column.")
                 return None
             if named.get(kind):
-                columns[kind] = usual.READING[kind].column(next(iter(named[kind].values())))
+                columns[kind] = _named_log_column(next(iter(named[kind].values())), kind)
             elif column := _usual_log_column(table, kind):
                 columns[kind] = column
         anchor = anchor or (_usual_anchor_column(table) if columns else None)
+        azimuth = None if options.azimuth else columns.get(AZIMUTH)
+        if anchor and azimuth and _is_same_for_all_anchors(table, azimuth.name, anchor.name):
+            del columns[AZIMUTH]
         if not anchor or not columns:
             return None
-        is_doubtful = RSSI in columns and RANGE in columns and not named
+        is_doubtful = RSSI in columns and RANGE in columns and not (options.rssi or options.range)
         if is_doubtful and RANGE.name not in name_key(columns[RANGE].name):
             raise InputError(
                 f'{table.name}: "{columns[RANGE].name}" could be a measured range, or the true '
                 "distance. Name what was measured with --rssi, --range or both."
             )
         by_kind = {kind: {"": column.name} for kind, column in columns.items()}
-        scales = {kind: column.scale(_scale(options, kind)) for kind, column in columns.items()}
-        if RSSI in scales:
-            scales[RSSI] = options.rssi_scale  # a heading in dBm may still lack its minus signs
+        scales = {
+            kind: _scale(options, kind, column.stated_scale) for kind, column in columns.items()
+        }
+        if RANGE in columns:
+            scales[RANGE] = columns[RANGE].scale(options.range_scale)
         return ReadingColumns(by_kind, scales, anchor.name)
 
 
@@ -173,15 +182,14 @@ def _as_scans(
     by_kind = {}
     for kind in kinds:
         columns = named.get(kind) or without_statistics(as_in_recordings.get(kind, {}))
-        if not columns and kind == RSSI:
+        if not columns and kind in (RSSI, ARRIVAL, AZIMUTH):
             columns = usually_named_columns(table, options, kind)
         if columns:
             by_kind[kind] = columns
-    scales = {kind: _scale(options, kind) for kind in by_kind}
-    for kind in filter(by_kind.get, (RSSI, RANGE)):
-        by_kind[kind], unit = split_unit(by_kind[kind])
-        if kind == RANGE and options.range_scale == 1:
-            scales[kind] = usual.METRES.get(unit, 1.0)
+    scales = dict.fromkeys(by_kind, 1.0)
+    for kind in filter(by_kind.get, usual.READING):
+        by_kind[kind], stated = split_unit(by_kind[kind], kind)
+        scales[kind] = _scale(options, kind, stated)
     return ReadingColumns(by_kind, scales)
 
 
@@ -228,8 +236,34 @@ def _usual_anchor_column(table: Table) -> Column | None:
     return None
 
 
-def _scale(options: ImportOptions, kind: Kind) -> float:
-    return {RSSI: options.rssi_scale, RANGE: options.range_scale}.get(kind, 1.0)
+def _named_log_column(name: str, kind: Kind) -> Column:
+    column = usual.READING[kind].column(name)
+    if kind in (ARRIVAL, AZIMUTH) and not column.stated_scale:
+        return Column(name, split_unit({"": name}, kind)[1])
+    return column
+
+
+def _is_same_for_all_anchors(table: Table, column: str, anchor: str) -> bool:
+    """A phone's log repeats its own azimuth, which is a compass's, beside each anchor."""
+    cells, anchors = (table.text(name) for name in (column, anchor))
+    is_next_anchor = (anchors != anchors.shift()) & (cells != "")
+    return ((cells == cells.shift()) & is_next_anchor).sum() > _REPEATED_SHARE * np.count_nonzero(
+        is_next_anchor
+    )
+
+
+def _scale(options: ImportOptions, kind: Kind, stated: float | None) -> float:
+    """What turns a kind's numbers into its unit, given the scale that its columns' names state."""
+    if kind == RSSI:
+        return options.rssi_scale  # a heading in dBm may still lack its minus signs
+    if kind == RANGE and options.range_scale != 1:
+        return options.range_scale
+    if kind == ARRIVAL:
+        unit_m = usual.LIGHT_METRES[options.arrival_unit] if options.arrival_unit else stated
+        return (unit_m or 1.0) * options.arrival_scale
+    if kind == AZIMUTH:
+        return degrees_per_unit(options, "azimuth", stated)
+    return stated or 1.0
 
 
 def _no_column(table: Table, name: str) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...sim.base.arrays import Floats
+from ...sim.base.arrays import Bools, Floats
 from ...sim.base.errors import InputError
 from ...sim.base.tables import Table
 from ...sim.recording.checks.geometry import LEAST_EXTENT_M
@@ -37,13 +37,24 @@ class Coordinates:
         return (x, y) if x and y else None
 
     def read(self, table: Table, columns: tuple[Column, Column], options: ImportOptions) -> Floats:
-        """(rows, 2), in metres."""
-        x, y = columns
+        """(rows, 2), in metres; NaN where `--missing-position` says that it is unknown."""
         xy = np.column_stack([table.numbers(column.name, required=True) for column in columns])
-        too_far = (np.abs(xy) * options.position_scale > _FARTHEST_M).any(axis=1)
+        is_known = ~is_missing_position(xy, options)
+        if not is_known.any():
+            raise InputError(f"{table.name}: --missing-position leaves no row.")
+        too_far = is_known & (np.abs(xy) * options.position_scale > _FARTHEST_M).any(axis=1)
         if too_far.any():
             raise InputError(f"{table.line(too_far.argmax())}: no place is so far. Mend the row.")
-        scaled = xy * [column.scale(options.position_scale) for column in columns]
+        xy *= [column.scale(options.position_scale) for column in columns]
+        xy = xy[:, ::-1] if options.swap_xy else xy
+        xy[is_known] = self._in_metres(xy[is_known], columns, table.name, options)
+        xy[~is_known] = np.nan
+        return xy
+
+    def _in_metres(
+        self, scaled: Floats, columns: tuple[Column, Column], name: str, options: ImportOptions
+    ) -> Floats:
+        x, y = columns
         if x.name in LATITUDE and y.name in LONGITUDE:
             degrees = scaled[:, ::-1]
         elif options.degrees or (x.name in LONGITUDE and y.name in LATITUDE):
@@ -51,7 +62,7 @@ class Coordinates:
         else:
             degrees = None
         if degrees is not None and (options.degrees or self._are_degrees(degrees)):
-            return self.project(degrees, table.name)
+            return self.project(degrees, name)
         self._has_metres = True
         if degrees is not None and not could_be_degrees(degrees) and options.position_scale == 1:
             self._notes.add(_not_degrees_note(degrees))
@@ -76,6 +87,11 @@ class Coordinates:
         low, high = np.percentile(values, [10, 90], axis=0, method="nearest")
         is_fractional = (values != values.round(2)).any()
         return could_be_degrees(values) and is_fractional and (high - low).max() < LEAST_EXTENT_M
+
+
+def is_missing_position(xy: Floats, options: ImportOptions) -> Bools:
+    """(rows,): where both numbers of (rows, 2), as they are written, mean "unknown"."""
+    return (xy[:, 0] == xy[:, 1]) & np.isin(xy[:, 0], options.missing_position)
 
 
 def _not_degrees_note(xy: Floats) -> str:

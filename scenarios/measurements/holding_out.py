@@ -114,7 +114,7 @@ def _walking_order(survey: ScanTable) -> Ints:
 
 
 def _walk_keys(index: pl.DataFrame) -> list[str]:
-    return [column for column in ("part", "tag", "device") if column in index.columns]
+    return [column for column in ("part", "walk", "tag", "device") if column in index.columns]
 
 
 def _longest_step_m(xy: Floats) -> float:

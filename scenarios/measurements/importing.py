@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ...sim.base.errors import InputError
+from ...sim.base.errors import InputError, suggestion
 from ...sim.base.tables import name_key
 from ...sim.recording.assembly import Parts, assemble
 from ...sim.recording.checks.copies import copy_findings
@@ -22,6 +22,7 @@ from ...sim.recording.scan_table import ScanTable, concatenate, distinct_names, 
 from ...sim.recording.site import Site
 from ...sim.site.levels import Levels
 from ..loading.opening import ScenarioLike, open_scenario
+from .angles import from_boresights
 from .holding_out import hold_out
 from .log_files import merge_files
 from .option_checks import read_options
@@ -34,6 +35,8 @@ from .sources import Source, Tables, list_sources
 from .still_places import find_nodes, place_centres, sheet_xy
 from .table_reader import Measurements, PositionSource, TableReader
 from .tags import as_tags, first_scans
+
+_ROLES = ("survey", "test", "anchors")
 
 
 def import_tables(
@@ -78,17 +81,21 @@ def import_tables(
     test_sources = list_sources(test, "test")
     if not survey_sources:
         raise InputError("--survey: give at least one table.")
+    _check_swaps(
+        survey_options, [*survey_sources, *test_sources], [anchors, positions, test_positions]
+    )
     job = _Import(with_built_in(kinds), survey_options)
     position_sources = list(map(PositionSource, list_sources(positions, "positions")))
-    surveyed = job.read(survey_sources, position_sources, survey_options)
+    surveyed = job.read("survey", survey_sources, position_sources, survey_options)
     if test_positions is None and len(position_sources) == 1:
         position_sources = [position_sources[0]._replace(is_borrowed=True)]
     else:
         position_sources = list(map(PositionSource, list_sources(test_positions, "test positions")))
-    tested = job.read(test_sources, position_sources, test_options)
+    tested = job.read("test", test_sources, position_sources, test_options)
     job.reader.refuse_unknown_names()
 
-    known_site = None if site is None else open_scenario(site).build().site
+    scenario = None if site is None else open_scenario(site).build()
+    known_site = scenario.site if scenario else None
     stated_levels = job.stated_levels(levels, known_site)
     site_levels, files = job.on_levels(surveyed, tested, stated_levels)
     tested = files[len(surveyed) :]
@@ -103,8 +110,13 @@ def import_tables(
 
     samples = job.without_unheard_anchors(job.without_jitter(samples))
     parts = job.with_site(Parts(samples, scans, [], site_levels), anchors, known_site)
+    parts = parts._replace(
+        survey=from_boresights(parts.survey, parts.anchors, survey_options),
+        test=from_boresights(parts.test, parts.anchors, test_options if tested else survey_options),
+    )
     names = [source.file_name for source in (*survey_sources, *test_sources)]
-    return job.finish(parts, Provenance(source=names))
+    technology = scenario.radio.technology if scenario else None
+    return job.finish(parts, Provenance(source=names, technology=technology))
 
 
 class _Import:
@@ -117,18 +129,24 @@ class _Import:
         self.reader = TableReader(kinds, options, self.checker, self.notes)
 
     def read(
-        self, sources: list[Source], positions: list[PositionSource], options: ImportOptions
+        self,
+        role: str,
+        sources: list[Source],
+        positions: list[PositionSource],
+        options: ImportOptions,
     ) -> list[Measurements]:
-        """The rows of each table."""
+        """The rows of each table of the "survey" or the "test"."""
         if sources and len(positions) not in (0, 1, len(sources)):
             raise InputError(
                 f"{len(positions)} tables of positions were given for {len(sources)} of readings. "
                 "Give one for all, or one for each."
             )
-        return [
-            self.reader.read(source, positions[i % len(positions)] if positions else None, options)
-            for i, source in enumerate(sources)
-        ]
+        files = []
+        for i, source in enumerate(sources):
+            placed = positions[i % len(positions)] if positions else None
+            own = _with_own_swap(options, role, [source, *([placed.table] if placed else [])])
+            files.append(self.reader.read(source, placed, own, is_survey=role == "survey"))
+        return files
 
     def stated_levels(self, table: Tables, site: Site | None) -> Levels | None:
         """Those of `--levels` or `--site`, if either is given."""
@@ -228,12 +246,12 @@ class _Import:
             raise InputError(f"{line_of(test.index, 0)}: every reading of the test is missing.")
         test = test.over(distinct_names([*listed, *heard]))
 
-        tables = [
-            read_anchors(
-                source, survey.anchors, parts.levels, self.reader, self._options, self.notes
+        tables = []
+        for source in list_sources(anchors, "anchors"):
+            own = _with_own_swap(self._options, "anchors", [source])
+            tables.append(
+                read_anchors(source, survey.anchors, parts.levels, self.reader, own, self.notes)
             )
-            for source in list_sources(anchors, "anchors")
-        ]
         if site is not None:
             refuse_survey_off_floor(survey, parts.levels)
             tables.append(site_anchors(site))
@@ -260,9 +278,26 @@ class _Import:
         index = pl.concat(log.index.select("origin", "line") for log in logs)
         for kind in dict.fromkeys(kind for log in logs for kind in log.by_kind):
             sample = sample_rows([log.table(kind) for log in logs])
-            scale = self.reader.scales[kind.name]
+            scale = self.reader.scales.get(kind.name, 1.0)
             findings = value_findings(kind, sample, lambda row: line_of(index, row), scale)
             self.checker.judge(findings, self.notes)
+
+
+def _check_swaps(options: ImportOptions, sources: list[Source], others: list[Tables]) -> None:
+    """Raises InputError if `--swap-xy` names none of the tables."""
+    if not options.swap_xy:
+        return
+    sources = [*sources, *(one for tables in others for one in list_sources(tables, "positions"))]
+    for name in options.swap_xy:
+        if name not in _ROLES and not any(source.is_called(name) for source in sources):
+            hint = suggestion(name, [*_ROLES, *(source.file_name for source in sources)])
+            raise InputError(f'--swap-xy: no table is named "{name}". {hint}')
+
+
+def _with_own_swap(options: ImportOptions, role: str, sources: list[Source]) -> ImportOptions:
+    """The options of one table and its positions, in which `swap_xy` is empty unless for them."""
+    own = [n for n in options.swap_xy if n == role or any(one.is_called(n) for one in sources)]
+    return replace(options, swap_xy=own)
 
 
 def _round_positions(scans: ScanTable) -> ScanTable:

@@ -107,5 +107,6 @@ def _as_packets(scans: ScanTable) -> ScanTable:
     for kind, readings in heard.items():
         by_kind[kind][np.searchsorted(cells, cells_of[kind]), 0] = readings.values
     rows, columns = np.divmod(cells, width)
+    by_kind |= {kind: scans[kind][rows] for kind in scans.by_kind if not kind.per_anchor}
     index = scans.index[rows].with_columns(anchor=pl.Series([*scans.anchors, ""]).gather(columns))
     return ScanTable(by_kind, ("",), index)

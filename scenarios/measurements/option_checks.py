@@ -1,6 +1,6 @@
 """From what a user typed to valid options, for the survey and for the test."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from math import isfinite
 from typing import Any
@@ -14,6 +14,8 @@ from .options import ImportOptions, option_flag
 
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": SPACES, "spaces": SPACES}
 _TYPES: dict[str, Any] = {option.name: option.type for option in fields(ImportOptions)}
+_MAY_BE_ZERO = ("speed_mps", "north_deg")
+_ANGLES = ("azimuth", "heading", "facing")
 _DEFAULTS = ImportOptions()
 
 
@@ -37,12 +39,16 @@ def _valid(name: str, value: Any) -> Any:
     default = getattr(_DEFAULTS, name)
     if value is None or (type(value) is type(default) and value == default):
         return default
+    if name == "radians" and isinstance(value, bool):
+        value = _ANGLES if value else []
     if isinstance(default, list | dict) and isinstance(value, str | int | float):
         value = [value]
     if isinstance(default, dict):
         value = _assignments(name, value)
     if name == "accept" and isinstance(value, list | tuple | set):
         value = sorted(checks_named(map(str, value), "--accept"))
+    if name == "radians" and isinstance(value, list | tuple | set):
+        value = _angles(value)
     if name == "separator":
         value = _separator(value)
     try:
@@ -51,7 +57,7 @@ def _valid(name: str, value: Any) -> Any:
     except ValidationError as error:
         wanted = error.errors()[0]["msg"].removeprefix("Input ")
         raise InputError(f"{option_flag(name)}: {wanted}, not {value}.") from None
-    if isinstance(value, float) and not (isfinite(value) and (value or name == "speed_mps")):
+    if isinstance(value, float) and not (isfinite(value) and (value or name in _MAY_BE_ZERO)):
         raise InputError(f"{option_flag(name)}: should be a finite number other than 0.")
     return value
 
@@ -67,6 +73,14 @@ def _assignments(name: str, value: Any) -> dict[str, str]:
             raise InputError(f'{option_flag(name)}: write NAME=VALUE, once for each: "{text}".')
         assignments[key] = part
     return assignments
+
+
+def _angles(given: Iterable[Any]) -> list[str]:
+    names = [part.strip().lower() for text in given for part in str(text).split(",")]
+    for name in names:
+        if name not in _ANGLES:
+            raise InputError(f'--radians: no angle is named "{name}". {suggestion(name, _ANGLES)}')
+    return names
 
 
 def _separator(text: Any) -> str:

@@ -16,6 +16,10 @@ class Help(NamedTuple):
     metavar: str | None = None
 
 
+Compass = Literal["x", "north", "north-anticlockwise"]
+"""How directions on the plan count: anticlockwise from +x, or else clockwise from north."""
+
+
 @dataclass(frozen=True)
 class ImportOptions:
     """How measured tables are to be read. A column that is not named is found by its usual name."""
@@ -24,6 +28,12 @@ class ImportOptions:
     y: Annotated[str | None, Help("Position north. Default: y, or the like.", "COLUMN")] = None
     position_scale: Annotated[float, Gt(0), Help("Metres per unit of position.")] = 1.0
     degrees: Annotated[bool, Help("The positions are longitude and latitude.")] = False
+    swap_xy: Annotated[
+        list[str], Help("Swap x and y in survey, test, anchors or a file. Repeatable.", "TABLE")
+    ] = field(default_factory=list)
+    missing_position: Annotated[
+        list[float], Help("As both x and y, means an unknown position. Repeatable.", "VALUE")
+    ] = field(default_factory=list)
     level: Annotated[
         str | None, Help("Names a row's level. Default: floor, or the like.", "COLUMN")
     ] = None
@@ -36,6 +46,38 @@ class ImportOptions:
     rssi_scale: Annotated[float, Help("dBm per unit; -1 restores a missing sign.")] = 1.0
     range: Annotated[str | None, Help("Range columns, likewise.", "COLUMN")] = None
     range_scale: Annotated[float, Gt(0), Help("Metres per unit of range.")] = 1.0
+    arrival: Annotated[
+        str | None, Help("Columns of times of arrival, or of their differences.", "COLUMN")
+    ] = None
+    arrival_unit: Annotated[
+        Literal["m", "cm", "mm", "s", "us", "ns", "ps", "ticks"] | None,
+        Help("m, cm, mm, s, us, ns, ps or ticks. Default: as their names say, or m.", "UNIT"),
+    ] = None
+    arrival_scale: Annotated[float, Help("Multiplies them further; -1 turns differences.")] = 1.0
+    reference: Annotated[
+        str | None, Help("The anchor that differences are against, or a column of those.", "NAME")
+    ] = None
+    azimuth: Annotated[str | None, Help("Columns of angles of arrival.", "COLUMN")] = None
+    azimuth_from: Annotated[
+        Literal[Compass, "boresight", "boresight-clockwise"],
+        Help("x, north, north-anticlockwise, boresight or boresight-clockwise.", "ZERO"),
+    ] = "x"
+    facing_from: Annotated[
+        Compass, Help("x, north or north-anticlockwise, for the anchors' facing.", "ZERO")
+    ] = "x"
+    walked: Annotated[str | None, Help("The distance since the last row.", "COLUMN")] = None
+    walked_scale: Annotated[float, Gt(0), Help("Metres per unit of it, or per step.")] = 1.0
+    walked_total: Annotated[bool, Help("It is a running total, as a step counter's.")] = False
+    heading: Annotated[str | None, Help("The direction of that distance.", "COLUMN")] = None
+    heading_from: Annotated[
+        Compass | None,
+        Help("x, north or north-anticlockwise. Default: x, or north for `compass`.", "ZERO"),
+    ] = None
+    north_deg: Annotated[float, Help("Where north lies, anticlockwise from +x.")] = 90.0
+    radians: Annotated[
+        list[str], Help("azimuth, heading or facing is in radians. Repeatable.", "ANGLE")
+    ] = field(default_factory=list)
+    pressure: Annotated[str | None, Help("Air pressure in hPa, Pa or kPa.", "COLUMN")] = None
     missing: Annotated[list[float], Help("Means unheard, before scaling. Repeatable.", "VALUE")] = (
         field(default_factory=list)
     )
@@ -98,8 +140,14 @@ class ImportOptions:
     def named_columns(self) -> list[str]:
         """The columns that these options name, other than those of readings."""
         places = [self.x, self.y, self.level, self.building, self.label]
-        names = [*places, self.device, self.tag, self.time, self.anchor, *self.where]
+        sensors = [self.walked, self.heading, self.pressure]
+        names = [*places, *sensors, self.device, self.tag, self.time, self.anchor, *self.where]
         return [name for name in names if name]
+
+    @property
+    def named_readings(self) -> list[str]:
+        """The names and patterns that these options give for the columns of anchors' readings."""
+        return [text for text in (self.rssi, self.range, self.arrival, self.azimuth) if text]
 
 
 def option_flag(name: str) -> str:

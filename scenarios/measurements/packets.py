@@ -3,14 +3,18 @@
 import numpy as np
 import polars as pl
 
+from ...sim.base.arrays import Floats
 from ...sim.base.errors import InputError
 from ...sim.base.tables import name_key
 from ...sim.recording.checks.findings import Check, Checker, Finding
 from ...sim.recording.checks.walks import slow_clock_finding
+from ...sim.recording.kinds import ARRIVAL, STEPS, Kind
 from ...sim.recording.notes import Notes
-from ...sim.recording.scan_table import ScanTable, distinct_names, line_of
-from ...sim.recording.sparse_rows import table_of_entries
-from .averaging import mean_readings
+from ...sim.recording.scan_table import ScanTable, distinct_names, line_of, unheard_array
+from ...sim.recording.sparse_rows import ReadingTable, table_of_entries
+from .arrivals import EXACT_COLUMN, with_reference_packets
+from .averaging import mean_readings, summed_steps
+from .blinks import on_one_offset
 from .options import ImportOptions
 from .still_places import find_places, sheet_xy
 
@@ -39,6 +43,7 @@ def scans_of_log(
         checker: Judges the clock.
         notes: Count the packets that are not used.
     """
+    log = with_reference_packets(log)
     if not options.device and _device_follows_anchor(log.index):
         log = log.without("device")
     if not options.scan_s and _has_only_minutes(log.index):
@@ -50,7 +55,7 @@ def scans_of_log(
     numbers = {name_key(name): j for j, name in enumerate(anchors)}
     number_of = {name: numbers.get(name_key(name), -1) for name in log.index["anchor"].unique()}
     packets = log.index.select(
-        pl.exclude("origin", "line", "height_m", "anchor", "tag", "device"),
+        pl.exclude("origin", "line", "height_m", "anchor", "tag", "device", "walk"),
         row=pl.int_range(pl.len(), dtype=pl.UInt32),
         anchor=pl.col("anchor").replace_strict(number_of, return_dtype=pl.Int32),
         tag=pl.struct(carriers).rank("dense") if carriers else pl.lit(0, pl.UInt8),
@@ -71,22 +76,54 @@ def scans_of_log(
         pl.col("row").min(), pl.col("x", "y").mean(), pl.col("^(t|end_s)$").max()
     )
     scans = scans.sort("scan")
-    index = log.index.drop("anchor", "scan", strict=False)[scans["row"]]
+    index = log.index.drop("anchor", "scan", "pair", EXACT_COLUMN, strict=False)[scans["row"]]
     index = index.with_columns(scans["x"], scans["y"])
     if "t" in scans.columns:
         index = index.with_columns(t=scans["end_s" if "end_s" in scans.columns else "t"])
 
     by_kind = {}
     for kind in log.by_kind:
-        readings = packets.select("scan", "tag", "anchor", value=log[kind][packets["row"], 0])
-        means = mean_readings(kind, readings, notes)
-        values = means["value"].round(kind.decimals).cast(pl.Float32).to_numpy()
-        rows, columns = means.select("scan", "anchor").cast(pl.Int64).to_numpy().T
-        by_kind[kind] = table_of_entries((len(scans), len(anchors)), rows, columns, values)
+        values = log[kind][packets["row"]]
+        if kind.per_anchor:
+            by_kind[kind] = _anchor_table(kind, packets, values, (len(scans), len(anchors)), notes)
+        else:
+            by_kind[kind] = _own_table(kind, packets, values, len(scans), notes)
     table = ScanTable(by_kind, tuple(anchors), index)
     if "end_s" not in scans.columns or index["t"].is_sorted():
         return table
     return table.take(np.argsort(index["t"].to_numpy(), kind="stable"))
+
+
+def _anchor_table(
+    kind: Kind, packets: pl.DataFrame, values: Floats, shape: tuple[int, int], notes: Notes
+) -> ReadingTable:
+    """(scans, anchors), from each packet's value of (packets, 1)."""
+    if kind == ARRIVAL and EXACT_COLUMN in packets.columns:
+        readings = on_one_offset(packets, notes)
+    else:
+        readings = packets.select("scan", "tag", "anchor", value=values[:, 0])
+    means = mean_readings(kind, readings, notes)
+    values = means["value"].round(kind.decimals).cast(pl.Float32).to_numpy()
+    rows, columns = means.select("scan", "anchor").cast(pl.Int64).to_numpy().T
+    return table_of_entries(shape, rows, columns, values)
+
+
+def _own_table(
+    kind: Kind, packets: pl.DataFrame, values: Floats, scans: int, notes: Notes
+) -> Floats:
+    """(scans, columns) of a kind that belongs to the tag, from that of (packets, columns)."""
+    table = unheard_array(scans, len(kind.columns))
+    if kind == STEPS:
+        steps = dict(zip(kind.columns, values.T, strict=True))
+        sums = summed_steps(packets.select("scan", "anchor", **steps), notes)
+        rounded = (pl.col(str(part.column)).round(part.decimals) for part in kind.parts)
+        table[sums["scan"]] = sums.select(rounded).to_numpy()
+        return table
+    for j, part in enumerate(kind.parts or [kind]):
+        readings = packets.select("scan", "tag", anchor=pl.lit(0), value=values[:, j])
+        means = mean_readings(part, readings, notes)
+        table[means["scan"], j] = means["value"].round(part.decimals)
+    return table
 
 
 def _has_only_minutes(index: pl.DataFrame) -> bool:

@@ -17,11 +17,7 @@ def split_runs(rows: ScanTable, notes: Notes) -> ScanTable:
     if "t" not in index.columns or index["origin"].n_unique() > 1:
         return rows
     has_tags = "tag" in index.columns
-    carriers = [key for key in ("tag", "device") if key in index.columns]
-    numbered = index.with_row_index("row")
-    run = np.ones(len(index), int)
-    for own in numbered.partition_by(carriers) if carriers else [numbered]:
-        run[own["row"]] = _number_runs(own)
+    run = number_runs(index)
     if run.max() == 1:
         return rows
     notes.add("The clock starts afresh within a file, so each run became a tag.")
@@ -29,7 +25,17 @@ def split_runs(rows: ScanTable, notes: Notes) -> ScanTable:
     return rows.with_columns(tag=pl.col("tag") + "/" + name if has_tags else name)
 
 
-def _number_runs(index: pl.DataFrame) -> Ints:
+def number_runs(index: pl.DataFrame) -> Ints:
+    """(rows,): from 1, the run of its tag and device that each row of a timed index is in."""
+    carriers = [key for key in ("tag", "device") if key in index.columns]
+    numbered = index.with_row_index("row")
+    run = np.ones(len(index), int)
+    for own in numbered.partition_by(carriers) if carriers else [numbered]:
+        run[own["row"]] = _own_runs(own)
+    return run
+
+
+def _own_runs(index: pl.DataFrame) -> Ints:
     """(rows,), from 1. A log that goes anchor by anchor restarts its clock within one run."""
     t_s = index["t"].to_numpy()
     run = np.ones(len(t_s), int)

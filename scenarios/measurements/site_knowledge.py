@@ -14,6 +14,7 @@ from ...sim.recording.columns import (
     ANCHOR,
     BUILDING,
     ELEVATION,
+    FACING,
     LATITUDE,
     LEVEL_NAME,
     LONGITUDE,
@@ -21,6 +22,7 @@ from ...sim.recording.columns import (
     X,
     Y,
 )
+from ...sim.recording.kinds import AZIMUTH
 from ...sim.recording.level_table import read_levels
 from ...sim.recording.notes import Notes, list_names, note_unused_columns
 from ...sim.recording.recording import POSITION_DECIMALS
@@ -28,7 +30,9 @@ from ...sim.recording.scan_table import ScanTable
 from ...sim.recording.site import UNKNOWN_LEVEL, Site
 from ...sim.recording.survey import unique_points
 from ...sim.site.levels import STOREY_HEIGHT_M, Levels
+from .angles import degrees_per_unit, on_plan_deg
 from .column_roles import ColumnFinder
+from .coordinates import is_missing_position
 from .heights import above_floor_m
 from .level_columns import read_level_names
 from .level_matching import NamedRows
@@ -68,6 +72,7 @@ def read_anchors(
     table.add_column("anchor", names.replace(reader.anchor_names.respell(names.unique())))
     coordinates = reader.coordinates
     rows = read_anchor_table(table, anchors, notes, options.position_scale)
+    rows = _as_options_say(rows, table, options)
     if len(levels) > 1:
         rows = _with_levels(rows, table, levels, options, notes)
     note_unused_columns(table, notes)
@@ -75,6 +80,22 @@ def read_anchors(
         x, y = coordinates.project(rows.select("x", "y").to_numpy(), table.name).T
         rows = rows.with_columns(x=x, y=y)
     return rows.with_columns(pl.col("x", "y", "height_m").round(POSITION_DECIMALS))
+
+
+def _as_options_say(rows: pl.DataFrame, table: Table, options: ImportOptions) -> pl.DataFrame:
+    """The anchors without positions that mean "unknown", on the survey's axes and compass."""
+    xy = rows.select("x", "y").to_numpy(writable=True)
+    scales = [names.require(table).scale(options.position_scale) for names in (X, Y)]
+    xy[is_missing_position((xy / scales).round(POSITION_DECIMALS), options)] = np.nan
+    x, y = xy.T[::-1] if options.swap_xy else xy.T
+    rows = rows.with_columns(x=x, y=y)
+    if facing := FACING.find(table):
+        per_unit = degrees_per_unit(options, "facing", facing.stated_scale) / facing.scale()
+        facing_deg = on_plan_deg(
+            rows["facing_deg"].to_numpy() * per_unit, options.facing_from, options
+        )
+        rows = rows.with_columns(facing_deg=facing_deg.round(AZIMUTH.decimals))
+    return rows
 
 
 def read_level_table(source: Source, options: ImportOptions, notes: Notes) -> Levels:
@@ -105,6 +126,7 @@ def site_anchors(site: Site) -> pl.DataFrame:
     x, y = site.anchor_xy.T
     level = np.broadcast_to(site.anchor_level, len(x))
     places = {"x": x, "y": y, "height_m": site.anchor_height_m, "level": level}
+    places["facing_deg"] = np.broadcast_to(site.anchor_facing_deg, len(x))
     lines = {"origin": "--site, anchor ", "line": np.arange(1, len(x) + 1)}
     return pl.DataFrame({"anchor": site.anchors} | places | lines)
 

@@ -38,6 +38,10 @@ class Source(NamedTuple):
     data: Any
     name: str
 
+    def is_called(self, name: str) -> bool:
+        """Whether a user's word is its short name, its file's name or its path."""
+        return name in (self.name, self.file_name) or Path(name).name == self.file_name
+
     @property
     def file_name(self) -> str:
         """What the provenance calls it."""
@@ -125,7 +129,7 @@ def open_readings(
 
 
 def _dialect(options: ImportOptions, header: bool | None, kinds: Sequence[Kind]) -> Dialect:
-    named = [*options.named_columns, options.rssi, options.range]
+    named = [*options.named_columns, *options.named_readings]
     keys = {name_key(part) for name in named if name for part in name.split(",")}
     patterns = [name for name in named if name and "*" in name and name != "*"]
     forms = list(map(pattern_regex, [*patterns, *(f"{kind.name}_*" for kind in kinds)]))

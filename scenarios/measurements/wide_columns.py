@@ -1,26 +1,40 @@
 """In a table with a row per scan, the columns of each anchor's readings."""
 
 import re
+from collections.abc import Iterable
 from itertools import filterfalse
 
 import polars as pl
 
 from ...sim.base.tables import Table
 from ...sim.recording import columns as usual
-from ...sim.recording.kinds import RANGE, RSSI, Kind
+from ...sim.recording.kinds import ARRIVAL, AZIMUTH, RANGE, RSSI, Kind
 from .anchor_names import is_mac_address
 from .options import ImportOptions
 
 ByAnchor = dict[str, str]
 """Columns, by the name of their anchor."""
 
-_USUAL_WORDS = {RSSI: ("rssi", "rss"), RANGE: ("range", "distance", "dist")}
+_USUAL_WORDS = {
+    RSSI: ("rssi", "rss"),
+    RANGE: ("range", "distance", "dist"),
+    ARRIVAL: ("tdoa", "toa", "arrival"),
+    AZIMUTH: ("azimuth", "aoa", "angle", "bearing"),
+}
+_UNITS = {
+    RSSI: dict.fromkeys(["dbm"], 1.0),
+    RANGE: usual.METRES,
+    ARRIVAL: usual.LIGHT_METRES,
+    AZIMUTH: usual.DEGREES,
+}
 _USUAL_PATTERNS = ("{}_*", "{}.*", "*_{}", "{} *", "* {}", "* {} (dBm)", "* {}(dBm)", "{}*")
 _NUMBERED_SPAN = re.compile(r"(\d{1,5})-(\d{1,5})")
 _STATISTIC = re.compile(
     r"(.*[ _.])?(std|stdev|stddev|var|variance|count)([ _.].*)?|mean|avg|median|min|max", re.I
 )
-_UNIT = re.compile(r"(.+?)[ _(\[]+(mm|cm|m|ft|dbm)[)\]]?", re.IGNORECASE)
+_NO_ANCHOR = re.compile(
+    r"[xyz]|(.*[ _.])?(el|elev|elevation|roll|pitch|yaw|accuracy)([ _.].*)?", re.I
+)
 _OTHER_QUANTITY = re.compile(r"noise|snr|tx|yaw|pitch|roll|(acc|mag|gyr).*[xyz]$", re.IGNORECASE)
 _HEARD_DBM = (-120, -20)
 _MANY_COLUMNS = 100  # so many of one family are anchors, though the first rows hear few of them
@@ -53,6 +67,8 @@ def usually_named_columns(table: Table, options: ImportOptions, kind: Kind) -> B
     """Those such as `RSSI A` or `dist_1`, if there are several."""
     patterns = (form.format(word) for word in _USUAL_WORDS[kind] for form in _USUAL_PATTERNS)
     found = (without_statistics(select_columns(table, options, pattern)) for pattern in patterns)
+    if kind == AZIMUTH:  # angle_x is a gyroscope's, and aoa_el_1 no azimuth
+        found = ({a: c for a, c in one.items() if not _NO_ANCHOR.fullmatch(a)} for one in found)
     fewest = 1 if kind == RSSI else 2
     return next((columns for columns in found if len(columns) >= fewest), {})
 
@@ -91,13 +107,23 @@ def columns_in_dbm(table: Table, options: ImportOptions) -> ByAnchor:
     )
 
 
-def split_unit(columns: ByAnchor) -> tuple[ByAnchor, str]:
-    """If every anchor's name ends in one unit, as in `range_a_mm`: the names without it, and it."""
-    found = [_UNIT.fullmatch(name) for name in columns]
-    units = {match[2].lower() if match else "" for match in found}
-    if len(units) > 1 or "" in units:
-        return columns, ""
-    return {match[1]: columns[match.string] for match in found if match}, units.pop()
+def split_unit(columns: ByAnchor, kind: Kind) -> tuple[ByAnchor, float | None]:
+    """The anchors without the unit that ends all their names, as in `range_a_mm`; and its scale.
+
+    That of arrivals or azimuths may also end only the columns' names, as with `'AoA * (rad)'`.
+    """
+    anchors, scale = _shared_unit(columns.keys(), kind)
+    if scale:
+        return dict(zip(anchors, columns.values(), strict=True)), scale
+    if kind in (ARRIVAL, AZIMUTH):
+        return columns, _shared_unit(columns.values(), kind)[1]
+    return columns, None
+
+
+def _shared_unit(names: Iterable[str], kind: Kind) -> tuple[tuple[str, ...], float | None]:
+    """The names without their units, and the unit's scale if all have the same."""
+    bare, scales = zip(*(usual.stated_unit(name, _UNITS[kind]) for name in names), strict=True)
+    return bare, scales[0] if len(set(scales)) == 1 else None
 
 
 def _family(column: str) -> str:

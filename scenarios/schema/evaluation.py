@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from ...localizers.registry import LOCALIZERS
-from ...sim.base.arrays import Ints
+from ...sim.base.arrays import Bools, Ints
 from ...sim.base.errors import InputError
 from ...sim.base.randomness import stream
 from ...sim.base.settings import Settings
@@ -15,10 +15,11 @@ from ...sim.base.subsampling import thin_to_spacing
 from ...sim.recording.kinds import RANGE, RSSI
 from ...sim.recording.recording import Recording
 from ...sim.recording.site import UNKNOWN_LEVEL
-from ...sim.recording.survey import Survey
+from ...sim.recording.survey import Survey, unique_points
 from ...sim.world.anchors import spread_over_levels
 from .lineup import MAX_LOCALIZERS, Lineup, LocalizerSpec
 
+_STRETCH_S = 20.0  # a walk is thinned in pieces this long, as nobody surveys single steps
 _DENSEST_SHARE = 0.75  # of the survey's own spacing: a survey that is not a grid has closer nodes
 
 
@@ -29,6 +30,8 @@ class Thinning(Settings):
     """Keep nodes about this far apart, on every level."""
     samples: Annotated[int, Field(ge=1)] | None = None
     """Keep each node's first samples."""
+    share: Annotated[float, Field(gt=0, le=1)] | None = None
+    """Keep this share of the labour on every level: random nodes, or stretches of a walk."""
 
 
 class EvaluationSpec(Lineup):
@@ -67,6 +70,13 @@ class EvaluationSpec(Lineup):
         if self.anchors_in_use:
             recording = recording.of_anchors(self._spread_anchors(recording))
         survey = recording.survey
+        hours = recording.provenance.survey_hours
+        if self.survey.share:
+            survey = survey.take(
+                _share_of_rows(survey, self.survey.share, stream(self.seed, "share"))
+            )
+            hours = hours and hours * len(survey) / len(recording.survey)
+        timed_samples = len(survey)
         if self.survey.spacing_m:
             kept = _thin_nodes(survey, self.survey.spacing_m, stream(self.seed, "nodes"))
             survey = survey.take(np.isin(survey.node, kept))
@@ -74,8 +84,9 @@ class EvaluationSpec(Lineup):
             survey = survey.take(survey.first_rows(self.survey.samples))
         if len(survey) == len(recording.survey):
             return recording
-        # Those were the hours of the whole survey.
-        provenance = recording.provenance.with_fields(survey_hours=None)
+        # Nothing tells how long a sparser or a briefer visit would have taken.
+        hours = hours if len(survey) == timed_samples else None
+        provenance = recording.provenance.with_fields(survey_hours=hours)
         return replace(recording, survey=survey, provenance=provenance)
 
     def _spread_anchors(self, recording: Recording) -> Ints:
@@ -95,6 +106,21 @@ def _thin_nodes(survey: Survey, spacing_m: float, rng: np.random.Generator) -> I
     by_level = [np.flatnonzero(level == one) for one in np.unique(level)]
     kept = [nodes[thin_to_spacing(survey.node_xy[nodes], spacing_m, rng)] for nodes in by_level]
     return np.concatenate(kept)
+
+
+def _share_of_rows(survey: Survey, share: float, rng: np.random.Generator) -> Bools:
+    """Whole nodes or stretches. A larger share keeps all that a smaller one does."""
+    part = survey.node
+    if survey.walk is not None and survey.t_s is not None:
+        walk = np.unique(survey.walk, return_inverse=True)[1].astype(float)
+        stretch = unique_points(np.column_stack([walk, np.nan_to_num(survey.t_s) // _STRETCH_S]))[1]
+        part = np.where(np.isnan(survey.t_s), part, len(survey) + stretch)
+    level = np.full(len(survey), survey.level)
+    kept = []
+    for one in np.unique(level):
+        parts = rng.permutation(np.unique(part[level == one]))
+        kept.append(np.isin(part, parts[: max(round(share * len(parts)), 1)]) & (level == one))
+    return np.any(kept, axis=0)
 
 
 def _nearest_nodes(survey: Survey) -> Ints:

@@ -41,7 +41,7 @@ def read_anchor_table(
     if levels:
         values["level"] = level_indices(table, levels, required=False)
     if facing := FACING.find(table):
-        values["facing_deg"] = table.numbers(facing.name)
+        values["facing_deg"] = table.numbers(facing.name) * facing.scale()
     for key, column in columns.items():
         if column:
             values[key] = table.numbers(column.name) * column.scale(scale)

@@ -12,8 +12,9 @@ from ..base.errors import InputError
 from ..base.tables import name_key
 from ..site.levels import Levels
 from .checks import drop_impossible_readings
-from .checks.findings import Checker, Lines
+from .checks.findings import Checker, Lines, Route
 from .checks.whole import recording_findings
+from .clock import with_running_clock
 from .notes import Notes, list_names
 from .places import FIRST_LEVEL
 from .provenance import SIMULATED, Provenance
@@ -57,7 +58,11 @@ def assemble(parts: Parts, provenance: Provenance, checker: Checker, notes: Note
         )
     samples = parts.survey.over(anchors)
     survey = _survey(samples, parts.levels)
-    tags, scan_rows = _split_tags(parts.test.over(anchors), parts.levels, notes)
+    test = parts.test.over(anchors)
+    is_new = checker.route is Route.IMPORT or provenance.source is None
+    if is_new:
+        test = replace(test, index=with_running_clock(test.index, notes))
+    tags, scan_rows = _split_tags(test, parts.levels, notes)
     site, anchor_lines = _site(anchors, parts)
 
     provenance = provenance.with_fields(accept=sorted(checker.accept))
@@ -68,11 +73,17 @@ def assemble(parts: Parts, provenance: Provenance, checker: Checker, notes: Note
         scan=lambda row: line_of(parts.test.index, int(scan_rows[row])),
         truth=lambda row: line_of(truth_lines, int(scan_rows[row])),
         anchor=anchor_lines.__getitem__,
+        sample_file=_file_numbers(samples.index),
+        scan_file=_file_numbers(truth_lines)[scan_rows],
     )
-    checker.judge(recording_findings(recording, lines, checker.scales), notes)
+    checker.judge(recording_findings(recording, lines, checker.scales, is_new), notes)
     if provenance.source != SIMULATED:
         _note_unshared_anchors(recording, parts, notes)
     return drop_impossible_readings(replace(recording, notes=notes.sentences()))
+
+
+def _file_numbers(index: pl.DataFrame) -> Ints:
+    return index["origin"].to_physical().rank("dense").to_numpy().astype(int)
 
 
 def _survey(samples: ScanTable, levels: Levels) -> Survey:

@@ -10,10 +10,20 @@ import polars as pl
 
 from ..base.errors import InputError, suggestion
 from ..base.tables import Table
-from .kinds import ARRIVAL, RANGE, RSSI, Kind
+from .kinds import ARRIVAL, AZIMUTH, RANGE, RSSI, Kind
 
 METRES = {"m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
+DEGREES: dict[str, float] = dict.fromkeys(("deg", "degree", "degrees"), 1.0)
+DEGREES |= dict.fromkeys(("rad", "radian", "radians"), 180 / np.pi)
+HECTOPASCALS = {"hpa": 1.0, "mbar": 1.0, "mb": 1.0, "pa": 0.01, "kpa": 10.0, "mmhg": 1.333224}
+_LIGHT_MPS = 299_792_458.0
+_DECAWAVE_TICK_S = 1 / (128 * 499.2e6)  # the unit of a DW1000's or DW3000's time stamps
 _SECONDS = {"s": 1.0, "sec": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+LIGHT_METRES = METRES | {
+    unit: _LIGHT_MPS * unit_s
+    for unit, unit_s in (_SECONDS | {"ps": 1e-12, "ticks": _DECAWAVE_TICK_S}).items()
+}
+"""The metres that a signal covers in each unit of length or time."""
 _NAME_ENDINGS: dict[str, float] = dict.fromkeys(("name", "id", "no", "num", "number", "index"), 1.0)
 _LOWEST_STOREY = -20  # lower numbers in a column named level are signal levels
 _ROWS_TO_JUDGE = 1000
@@ -25,7 +35,7 @@ class Column(NamedTuple):
 
     Attributes:
         name: As the table spells it.
-        stated_scale: Metres, seconds or dBm per unit, if the name states a unit.
+        stated_scale: Metres, seconds, degrees, hPa or dBm per unit, if the name states a unit.
     """
 
     name: str
@@ -136,21 +146,42 @@ STOREY = UsualNames("storey story floor")
 BUILDING = UsualNames("building bldg", _NAME_ENDINGS)
 DEVICE = UsualNames("device phone smartphone", _NAME_ENDINGS | {"model": 1.0})
 ELEVATION = UsualNames("elevation", METRES)
-FACING = UsualNames("facing", {"deg": 1.0})
+FACING = UsualNames("facing boresight orientation yaw heading azimuth", DEGREES)
+WALKED = UsualNames(
+    "walked steplength stridelength stepdistance distancewalked walkeddistance displacement", METRES
+)
+HEADING = UsualNames("heading yaw course direction bearing compass compassheading", DEGREES)
+STEP_X = UsualNames("dx deltax stepx stepdx", METRES)
+STEP_Y = UsualNames("dy deltay stepy stepdy", METRES)
+PRESSURE = UsualNames("pressure baro barometer airpressure barometricpressure", HECTOPASCALS)
+REFERENCE = UsualNames("reference ref refanchor referenceanchor anchorref master", _NAME_ENDINGS)
+"""In a log of differences of arrival, the anchor that each is measured against."""
+WALK = UsualNames("walk", _NAME_ENDINGS)
 SPEED = UsualNames("speed_mps speedmps speedms")
 READING = {
     RSSI: UsualNames("rssi rss signal signalstrength signallevel level dbm", {"dbm": 1.0}),
     RANGE: UsualNames("range distance dist measuredrange measureddistance", METRES),
+    ARRIVAL: UsualNames("arrival toa tdoa timeofarrival", LIGHT_METRES),
+    AZIMUTH: UsualNames("azimuth aoa angleofarrival aoaazimuth azim angle", DEGREES),
 }
 """The one column that holds a kind's readings in a log."""
 
 _ALL = (X, Y, HEIGHT, TIME, TAG, ANCHOR, NAME, LABEL, SCAN, LEVEL, DEVICE, *READING.values())
+_ALL += (WALKED, HEADING, STEP_X, STEP_Y, PRESSURE)
 
 
 def is_usual(column: str) -> bool:
     """Whether a column has any of the usual names."""
     spelling = _spelling(column)
     return any(spelling in names._scales for names in _ALL)
+
+
+def stated_unit(column: str, units: Mapping[str, float]) -> tuple[str, float | None]:
+    """A name without the unit that ends it, as in `AoA 1 (rad)`; and that unit's scale, if any."""
+    found = re.fullmatch(r"(.+?)[ _(\[]+([a-z]+)[)\]]?", column.replace("µ", "u"), re.IGNORECASE)
+    if found and found[2].lower() in units:
+        return found[1], units[found[2].lower()]
+    return column, None
 
 
 def file_columns(kind: Kind, anchors: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..air.clock import SECOND_NS, nanoseconds
 from ..base.arrays import Floats
-from ..base.randomness import stream
+from ..base.randomness import digest, stream
 from ..motion.gait import GaitSpec
 from ..motion.tour import walk_tour
 from ..motion.trajectory import Trajectory
@@ -115,33 +115,21 @@ def _walks(deployment: Deployment) -> list[_Walk]:
     no_door_closed = tuple(frozenset[int]() for _ in levels)
     state = replace(deployment.surveyed, closed_doors=no_door_closed)
     trips = deployment.build_trip_planner([(0.0, state)])
-    route_levels = [route.level for route in routes]
-
-    def places(parts: list[Floats]) -> Places:
-        return places_on_levels(parts, route_levels, spec.height_m, levels)
-
-    ends = places([route.corners[[0, -1]] for route in routes])
+    ends_xy = [route.corners[[0, -1]] for route in routes]
+    ends = places_on_levels(ends_xy, [route.level for route in routes], spec.height_m, levels)
     approaches_s = walking_times_s(ends, trips)[::2]
-    checkpoints = [route.corners[route.checkpoints] for route in routes]
-    marks = with_misses(places(checkpoints), spec.checkpoint_sd_m, levels, deployment.seed)
-    marked_xy = np.split(marks.xy, np.cumsum(list(map(len, checkpoints)))[:-1])
 
     walks = []
     now_s = 0.0
     for number, route in enumerate(routes):
         now_s += approaches_s[number] + spec.setup_s
-        walks.append(_walk(deployment, trips, route, number, now_s, marked_xy[number]))
+        walks.append(_walk(deployment, trips, route, number, now_s))
         now_s = walks[-1].t_s[-1]
     return walks
 
 
 def _walk(
-    deployment: Deployment,
-    trips: TripPlanner,
-    route: Route,
-    number: int,
-    start_s: float,
-    marked_xy: Floats,
+    deployment: Deployment, trips: TripPlanner, route: Route, number: int, start_s: float
 ) -> _Walk:
     """At its end the surveyor waits for one more scan, so that no walk is without one."""
     spec = deployment.survey
@@ -160,7 +148,12 @@ def _walk(
     t_s = np.append(t_s, t_s[-1] + spec.scan_interval_s)
     xy = np.vstack([trajectory.xy, trajectory.xy[-1]])
     marked_s = stretch * arrivals_s[route.checkpoints]
-    return _Walk(start_s + t_s, xy, route.level, start_s + marked_s, marked_xy)
+    levels = deployment.geometry
+    passed = places_on_levels(
+        [route.corners[route.checkpoints]], [route.level], spec.height_m, levels
+    )
+    marks = with_misses(passed, spec.checkpoint_sd_m, levels, digest(deployment.seed, number))
+    return _Walk(start_s + t_s, xy, route.level, start_s + marked_s, marks.xy)
 
 
 def _gait(deployment: Deployment) -> GaitSpec:

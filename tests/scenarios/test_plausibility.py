@@ -19,6 +19,7 @@ pytestmark = pytest.mark.usefixtures("here")
 
 ANCHORS = pl.DataFrame({"anchor": list("abcd"), "x": [0, 20, 20, 0], "y": [0, 0, 10, 10]})
 X, Y, T = pl.col("x"), pl.col("y"), pl.col("t")
+SWAP = [Y.alias("x"), X.alias("y")]
 ROW = pl.int_range(pl.len())
 RSSI, RANGE = pl.col("^rssi_.*$"), pl.col("^range_.*$")
 
@@ -50,6 +51,10 @@ def everywhere(change):
 
 def where(rows, value, column):
     return pl.when(rows).then(value).otherwise(pl.col(column)).alias(column)
+
+
+def lost(table, rows, code):
+    return {table: [where(rows, code, "x"), where(rows, code, "y")]}
 
 
 def by_import(data, accept=()):
@@ -103,6 +108,13 @@ FAULTS = {
     "a test in feet": ({"test": pl.col("x", "y") / 0.3048}, "far-position", 5, "another unit"),
     "anchors in mm": ({"anchors": pl.col("x", "y") * 1000}, "far-anchor", 4, '"c"'),
     "all in cm": (everywhere(pl.col("x", "y") * 100), "large-site", 2, "--position-scale"),
+    "lost for a while": (lost("test", ROW.is_between(12, 15), 0), "lost-position", 14, "tion=0"),
+    "lost at first": (lost("test", ROW < 2, -1), "lost-position", 2, "--missing-position=-1"),
+    "lost in the survey": (lost("survey", ROW % 20 == 19, 0), "lost-position", 21, "(0, 0)"),
+    "a swapped test": ({"test": SWAP}, "axes", 2, "--swap-xy"),
+    "a swapped survey": ({"survey": SWAP}, "axes", 2, "--swap-xy survey"),
+    "swapped anchors": ({"anchors": SWAP}, "axes", 2, "--swap-xy anchors"),
+    "a test from a picture": ({"test": -Y + 10}, "axes", 2, "other way"),
     "degrees": (everywhere(pl.col("x", "y") / 1e5 + 8.5), "small-site", 2, "--degrees"),
 }
 ODDITIES = {
@@ -114,6 +126,9 @@ ODDITIES = {
     "a slow robot": {"test": T * 30},
     "a tag that reappears": {"test": where(ROW < 15, X / 10, "x")},
     "a long pause": {"test": where(ROW > 10, T + 7200, "t")},
+    "a node at (0, 0)": everywhere(pl.col("x", "y") - 1),
+    "a node at (-1, -1)": everywhere(pl.col("x", "y") - 2),
+    "a walk from (0, 0)": everywhere([X - 1, Y - 2]),
     "map coordinates": everywhere([X - 7500, Y + 4_864_900]),
     "anchors that vanish": {"test": [pl.lit(None, float).alias(f"rssi_{n}") for n in "abc"]},
 }
@@ -155,6 +170,70 @@ def test_renamed_anchors_are_named_and_refused_when_most_are(route):
     assert "Anchors that the survey lacks, not used: b2." in route(renamed("b")).notes
     with pytest.raises(InputError, match=r"75% .* b2, c2, d2.* such as b, c, d"):
         route(renamed("bcd"))
+
+
+def as_log(table):
+    packets = table.unpivot(RSSI.meta.as_selector(), index=["t", "x", "y"], value_name="rssi")
+    return packets.rename({"variable": "anchor"}).with_columns(pl.col("anchor").str.slice(5))
+
+
+def test_lost_positions_are_dropped_before_they_are_interpolated():
+    test = tables(**lost("test", ROW.is_between(12, 13), 0))["test"]
+    parts = {"test": test.drop("x", "y"), "test_positions": test["t", "x", "y"], "time": "t"}
+    with pytest.raises(InputError, match=r"row 12: the position \(0, 0\)"):
+        import_tables(TABLES["survey"], **parts)
+    recording = import_tables(TABLES["survey"], **parts, missing_position=0)
+    assert recording.true_xy == pytest.approx(TABLES["test"]["x", "y"].to_numpy(), abs=0.002)
+
+
+def test_lost_positions_are_dropped_before_packets_are_averaged():
+    log = as_log(tables(**lost("test", ROW % 6 == 3, -1))["test"]).sort("t")
+    with pytest.raises(InputError, match="lost-position"):
+        import_tables(TABLES["survey"], log, scan_s=2)
+    recording = import_tables(TABLES["survey"], log, scan_s=2, missing_position=-1)
+    assert "Rows whose position is unknown, not used: 12." in recording.notes
+    assert recording.true_xy.min() > 1
+
+
+def test_an_anchor_at_a_code_is_refused_or_taken_as_unknown():
+    data = tables(**lost("anchors", ROW == 2, -1))
+    with pytest.raises(InputError, match=r'"c" .*--missing-position=-1'):
+        import_tables(**data, time="t")
+    site = import_tables(**data, time="t", missing_position=-1).site
+    assert np.isnan(site.anchor_xy[:, 0]).tolist() == [False, False, True, False]
+
+
+@pytest.mark.parametrize("role", TABLES)
+def test_swapped_axes_can_be_swapped_back(role):
+    recording = import_tables(**tables(**{role: SWAP}), time="t", swap_xy=role)
+    clean = import_tables(**TABLES, time="t")
+    for part in (lambda r: r.survey.xy, lambda r: r.true_xy, lambda r: r.site.anchor_xy):
+        assert np.array_equal(part(recording), part(clean))
+
+
+def test_one_swapped_file_among_several_is_found():
+    TABLES["test"].write_csv("monday.csv")
+    tables(test=SWAP)["test"].write_csv("tuesday.csv")
+    parts = (TABLES["survey"], ["monday.csv", "tuesday.csv"])
+    with pytest.raises(InputError, match=r"^tuesday.csv:2: .*--swap-xy tuesday.csv"):
+        import_tables(*parts, time="t")
+    first, second = import_tables(*parts, time="t", swap_xy="tuesday.csv").tags
+    assert np.array_equal(first.true_xy, second.true_xy)
+
+
+@pytest.mark.parametrize("route", [by_import, by_hand])
+@pytest.mark.parametrize(("start_s", "period_s"), [(57.0, 65.536), (50.0, 60), (31.0, 42)])
+def test_a_clock_that_wraps_round_goes_on(route, start_s, period_s):
+    (tag,) = route(tables(test=(T + start_s) % period_s)).tags
+    assert np.diff(tag.scans.t_s) == pytest.approx(1) and (np.diff(tag.true_xy[:, 0]) > 0).all()
+
+
+def test_a_counter_that_wraps_goes_on_in_a_log_and_in_its_positions():
+    test = tables(test=(T * 9000 + 30_000) % 2**16)["test"].rename({"t": "time_ms"})
+    log = as_log(test.rename({"time_ms": "t"})).drop("x", "y").rename({"t": "time_ms"})
+    positions = test["time_ms", "x", "y"]
+    (tag,) = import_tables(TABLES["survey"], log, test_positions=positions, scan_s=9).tags
+    assert tag.true_xy == pytest.approx(test["x", "y"].to_numpy(), abs=0.002)
 
 
 def test_a_told_speed_allows_a_fast_tag():

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from floorwave.analysis import simulate
 from floorwave.scenarios import load_scenario
+from floorwave.scenarios.schema.evaluation import EvaluationSpec
 from floorwave.sim import InputError, read_recording
 
 METHODS = ["grid", "walk", "crowd"]
@@ -142,3 +143,12 @@ def test_a_survey_on_a_tripod_scatters_less_than_one_in_the_hand(rooms):
 def test_some_anchors_can_be_withheld_from_localizers(rooms):
     site = simulate(rooms(told={"except_anchors": ["ap2"]})).site
     assert np.isnan(site.anchor_xy[:, 0]).tolist() == [False, True, False, False]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_share_of_a_survey_keeps_whole_parts_and_their_hours(rooms, method):
+    whole = simulate(surveyed(rooms(), method=method, hours=0.2))
+    quarter, half = (EvaluationSpec(survey={"share": s}).thinned(whole) for s in (0.25, 0.5))
+    assert half.provenance.survey_hours == pytest.approx(whole.provenance.survey_hours / 2, rel=0.1)
+    assert set(map(tuple, quarter.survey.xy)) < set(map(tuple, half.survey.xy))
+    assert method != "walk" or np.median(np.diff(quarter.survey.t_s)) == pytest.approx(1)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ....sim.base.delimited import Dialect, read_delimited
 from ....sim.base.tables import Table
 from .content import Content
+from .fields import has_fields, read_fields
 from .frames import is_parquet, read_parquet
 from .json_records import is_json, read_json
 from .pairs import has_pairs, read_pairs
@@ -32,6 +33,7 @@ FORMATS = {
     "workbook": TableFormat(is_workbook, read_workbook),
     "parquet": TableFormat(is_parquet, read_parquet),
     "json": TableFormat(is_json, read_json),
+    "fields": TableFormat(has_fields, read_fields),
     "pairs": TableFormat(has_pairs, read_pairs),
     "delimited": TableFormat(lambda _: True, _read_text),
 }

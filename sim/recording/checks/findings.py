@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
+from ...base.arrays import Ints
 from ...base.errors import InputError, suggestion
 from ...base.tables import name_key
 from ..notes import Notes
@@ -29,6 +30,9 @@ class Check(StrEnum):
     SEVERAL_LEVELS = "several-levels"
     UNSURVEYED_LEVEL = "unsurveyed-level"
     TEST_IN_SURVEY = "test-in-survey"
+    LOST_POSITION = "lost-position"
+    AXES = "axes"
+    ANGLES = "angles"
 
 
 class Finding(NamedTuple):
@@ -55,12 +59,16 @@ class Lines(NamedTuple):
         scan: Of a scan, counted through all the tags in turn.
         truth: Of a scan's true position, counted likewise.
         anchor: Of an anchor's position, by the anchor's index.
+        sample_file: (samples,): a number for each one's file, if they came from files.
+        scan_file: (scans,): likewise.
     """
 
     sample: Callable[[int], str]
     scan: Callable[[int], str]
     truth: Callable[[int], str]
     anchor: Callable[[int], str]
+    sample_file: Ints | None = None
+    scan_file: Ints | None = None
 
 
 class Route(Enum):

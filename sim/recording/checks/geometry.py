@@ -25,6 +25,8 @@ _MOSTLY = 0.8
 _FAR_POSITION_RADII = 5
 _FAR_POSITION_M = 50.0
 _WIDEST_TESTS = 2  # times the survey's extent
+_SMALLER_UNITS_M = np.geomspace(0.001, 1 / _WIDEST_TESTS, 100)
+_MOST_TESTS_JUDGED = 1000
 _FAR_ANCHOR_RADII = 10
 _FAR_ANCHOR_M = 200.0
 _HIGHEST_ANCHOR_M = 50.0
@@ -176,7 +178,12 @@ def _wide_tests(xy: Floats, among: Bools, node_xy: Floats, lines: Lines) -> Iter
         return
     survey_m = max(float((high - low).max()), _LEAST_ROOM_M)
     tests_m = float(np.ptp(xy[among], axis=0).max())
-    if tests_m > _WIDEST_TESTS * survey_m:
+    if tests_m <= _WIDEST_TESTS * survey_m:
+        return
+    # Tests that no unit would bring into the survey really did go further than it.
+    some = xy[among][:: among.sum() // _MOST_TESTS_JUDGED + 1]
+    scaled = np.multiply.outer(_SMALLER_UNITS_M, some)
+    if ((scaled >= low) & (scaled <= high)).all(axis=2).mean(axis=1).max() > 1 / 2:
         yield Finding(
             Check.FAR_POSITION,
             lines.truth(int(is_outside.argmax())),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Floats, Ints
-from ..kinds import RANGE, RSSI, Kind
+from ..kinds import AZIMUTH, RANGE, RSSI, Kind
 from ..sparse_rows import ReadingTable, SparseRows, as_sparse, stack_tables
 from .findings import Check, Finding
 from .impossible import is_impossible
@@ -29,6 +29,10 @@ _NEIGHBOURS = 5
 _CLEAR_GAP_DB = 10.0
 _WIDE_GAP_DB = 20.0
 _STRONGEST_TYPICAL_DBM = -10.0  # only within centimetres of an anchor is a signal stronger
+
+_ANGLE_CODES = (-1, 0, 255)
+_FEWEST_DISTINCT_ANGLES = 20
+_ANGLE_PILE_OVER_OTHERS = 5
 
 _CODE_DIGITS = re.compile("1|9{2,}|255|32767|65535")
 
@@ -179,11 +183,21 @@ def _range_codes(distinct: Floats, counts: Ints) -> list[float]:
     ]
 
 
+def _angle_codes(distinct: Floats, counts: Ints) -> list[float]:
+    """A usual code that is far commoner than any other angle."""
+    if len(distinct) < _FEWEST_DISTINCT_ANGLES:
+        return []
+    runner_up, commonest = np.argsort(counts)[-2:]
+    least = max(_COMMON_SHARE * counts.sum(), _ANGLE_PILE_OVER_OTHERS * counts[runner_up])
+    is_code = counts[commonest] >= least and distinct[commonest] in _ANGLE_CODES
+    return [distinct[int(commonest)]] if is_code else []
+
+
 def _has_digits_of_a_code(value: float) -> bool:
     """Such as 1000, 99.99 or 65.535, in whatever unit."""
     digits = f"{abs(value):.5e}".partition("e")[0].replace(".", "").rstrip("0")
     return _CODE_DIGITS.fullmatch(digits) is not None
 
 
-_PLAUSIBLE_CODES = {RSSI: _rssi_codes, RANGE: _range_codes}
+_PLAUSIBLE_CODES = {RSSI: _rssi_codes, RANGE: _range_codes, AZIMUTH: _angle_codes}
 """For a kind, what finds the codes that lie within its plausible bounds."""

@@ -16,8 +16,6 @@ _POSITION_SLACK_M = 1.0  # truth is often held, and then updated in a step
 _LEAST_MOVE_M = 0.1
 _FEWEST_JUMPS = 3  # a tag may be switched off and carried elsewhere now and then
 _JUMP_SHARE = 0.25
-_LOST_CODES = (0, -1)  # positions that a tracker gives when it has none
-_LEAP_STEPS = 5
 
 _SLOWEST_MPS = 0.01  # a walk timed in milliseconds seems to go at 0.001
 _SLOW_SCAN_S = 10.0
@@ -102,8 +100,6 @@ def _tag_findings(tag: TagRecord, first: int, lines: Lines, scale: float) -> Ite
     too_fast = pace.walked_m - step_m.max() > _POSITION_SLACK_M + fastest_mps * pace.duration_s
     interval_s = typical_interval_s(tag.scans.t_s)
     travels = step_m.any() and np.ptp(tag.true_xy, axis=0).max() > _POSITION_SLACK_M
-    leaps = step_m > _POSITION_SLACK_M + _LEAP_STEPS * np.median(step_m)
-    is_lost = np.isin(tag.true_xy[1:-1], _LOST_CODES).all(axis=1) & leaps[:-1] & leaps[1:]
 
     if jumps.sum() >= max(_FEWEST_JUMPS, _JUMP_SHARE * moves):
         step = int(jumps.argmax())
@@ -114,14 +110,6 @@ def _tag_findings(tag: TagRecord, first: int, lines: Lines, scale: float) -> Ite
             f"{jumps.sum():,} such jumps. Its rows seem to hold several tags, walks or still "
             "points, or a clock that is not in seconds.",
             "--tag COLUMN for several tags, --speed-mps 0 for still points, or --time-scale",
-        )
-    elif is_lost.any():
-        scan = int(is_lost.argmax()) + 1
-        yield Finding(
-            Check.FAST_WALK,
-            lines.truth(first + scan),
-            f'tag "{tag.name}" leaps to {tuple(tag.true_xy[scan].tolist())} and back, as when a '
-            "tracker loses it. Drop such rows.",
         )
     elif too_fast or (travels and not pace.duration_s):
         yield Finding(

@@ -4,10 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..kinds import STEPS
 from ..notes import list_names
 from ..recording import Recording
+from .arrivals import arrival_findings
+from .axes import anchor_axes_findings, table_axes_findings
+from .azimuths import azimuth_findings
 from .findings import Check, Finding, Lines, Scales
 from .geometry import geometry_findings
+from .lost import lost_findings
+from .steps import step_findings
 from .values import sample_rows, value_findings
 from .walks import walk_findings
 
@@ -22,8 +28,19 @@ ROW_NUMBERS = Lines(
 """The places of a recording that came from no table."""
 
 
-def recording_findings(recording: Recording, lines: Lines, scales: Scales) -> Iterator[Finding]:
-    """All that is odd about a recording, found as it is asked for."""
+def recording_findings(
+    recording: Recording, lines: Lines, scales: Scales, is_new: bool = True
+) -> Iterator[Finding]:
+    """All that is odd about a recording, found as it is asked for.
+
+    Args:
+        recording: With its impossible readings.
+        lines: Where its parts came from.
+        scales: What its files' numbers were multiplied by.
+        is_new: False for a folder that floorwave wrote. Its readings and its positions were
+            compared when it was made, and are not compared again.
+    """
+    position_scale = scales.get("position", 1.0)
     for kind in recording.kinds:
         scale = scales.get(kind.name, 1.0)
         samples = sample_rows([recording.survey.table(kind)])
@@ -31,9 +48,17 @@ def recording_findings(recording: Recording, lines: Lines, scales: Scales) -> It
         scans = sample_rows([tag.scans.table(kind) for tag in recording.tags])
         yield from value_findings(kind, scans, lines.scan, scale)
     yield from _unsurveyed_levels(recording, lines)
+    if is_new:
+        yield from lost_findings(recording, lines, position_scale)
+        yield from table_axes_findings(recording, lines)
+        yield from anchor_axes_findings(recording, lines, position_scale)
     yield from geometry_findings(recording, lines, scales)
     yield from _new_anchors(recording, lines)
     yield from walk_findings(recording, lines, scales.get("time", 1.0))
+    if is_new:
+        yield from azimuth_findings(recording, lines)
+        yield from arrival_findings(recording, lines)
+        yield from step_findings(recording, lines, scales.get(STEPS.name, 1.0))
 
 
 def level_findings(levels: dict[str, list[str]], where: str) -> Iterator[Finding]:

@@ -54,7 +54,7 @@ class LanePlanner:
             count = _NEAREST_ENDS
             while True:
                 count *= 4
-                near = tree.query(xy, np.arange(min(count, len(ends))) + 1)[1]
+                near = tree.query(xy, min(count, len(ends)))[1]
                 near = np.asarray(near)[is_left[near]]
                 if len(near) >= _NEAREST_ENDS or count >= len(ends):
                     return near[:_NEAREST_ENDS]
