@@ -1,9 +1,9 @@
 """Fits the radio amounts of `conditions` to real recordings: the figures of docs/conditions.md.
 
-Usage: python benchmarks/field_effects.py FOLDER
+Usage: python benchmarks/field_effects.py FOLDER PACKETS
 
-FOLDER holds the recordings, each in a subfolder with the name that is used here. Only readings
-are compared: no localizer runs.
+FOLDER holds the recordings, each in a subfolder with the name that is used here. PACKETS holds
+the .mbd files of the walks in `ble`, as published. Only readings are compared: no localizer runs.
 """
 
 import sys
@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import curve_fit
+import polars as pl
+from scipy.optimize import brentq, curve_fit
 from scipy.spatial import KDTree
 
 from floorwave.sim import Recording, read_recording
@@ -22,6 +23,7 @@ from floorwave.sim.channel.fields import rician_in_db
 
 K_DB = 7.0  # of the Wi-Fi and BLE presets
 NOISE_DB = 1.0  # of the Wi-Fi preset
+BLE_NOISE_DB = 1.3  # of the BLE preset
 HOLDER_DB = 10.0  # the loss of the direct path, which RSSI alone cannot tell from its share
 PIVOT_DBM = -60.0  # about which `rssi_slope` turns
 STRONG_DBM = -85.0  # weaker readings are cut off by the receiver, which biases a difference
@@ -402,6 +404,19 @@ def ranges(site: str) -> dict[str, float]:
     }
 
 
+def single_adverts(_: str) -> dict[str, float]:
+    """The Rician factor that gives the change from one advert of a walking beacon to the next."""
+    changes_db = []
+    for path in Path(sys.argv[2]).glob("*.mbd"):
+        packets = pl.read_csv(path, has_header=False, infer_schema=False)
+        named = packets.select(receiver=pl.nth(1), rssi_dbm=pl.nth(3).cast(float))
+        changes_db += named.select(pl.col("rssi_dbm").diff().over("receiver")).drop_nulls().rows()
+    scatter_db = np.std(changes_db) / np.sqrt(2)
+    fading_db = root(scatter_db**2 - BLE_NOISE_DB**2)
+    k_db = brentq(lambda k_db: rician_in_db(k_db)[1] - fading_db, -10, 20)
+    return {"scatter_db": scatter_db, "k_db": k_db}
+
+
 FITS: dict[Callable[[str], dict[str, float]], list[str]] = {
     devices: ["tampere"],
     one_make: ["ble", "flat", "angles"],
@@ -416,6 +431,7 @@ FITS: dict[Callable[[str], dict[str, float]], list[str]] = {
     stale: ["hcxy"],
     lost: ["theatre", "office"],
     ranges: ["hall-uwb"],
+    single_adverts: ["ble"],
 }
 
 if __name__ == "__main__":

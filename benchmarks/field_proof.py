@@ -1,6 +1,6 @@
 """Simulates four real sites with no calibration, and sets the results beside the real ones.
 
-Usage: python benchmarks/field_proof.py FOLDER [--out OUT] [--seeds N] [--localizers A,B]
+Usage: python benchmarks/field_proof.py FOLDER [--seeds N] [--sites ...] [--localizers ...]
 
 FOLDER holds the recordings, each in a subfolder with the name that `SITES` gives it. A scenario
 gets a site's geometry, survey places and walks, and a technology's preset. It gets no reading.
@@ -23,7 +23,11 @@ from floorwave.analysis import evaluate, simulate
 from floorwave.analysis.display import TextTable
 from floorwave.localizers import localizer_names
 from floorwave.sim import Recording, read_recording
+from floorwave.sim.base.arrays import Floats
 from floorwave.sim.base.settings import TAG_HEIGHT_M
+from floorwave.sim.recording.kinds import Kind
+from floorwave.sim.recording.readings import Readings
+from floorwave.sim.recording.recording import TagRecord
 from floorwave.sim.recording.writer import truth_table
 
 CONDITIONS = ("field", "ideal")
@@ -35,10 +39,12 @@ class SetUp(NamedTuple):
 
     technology: str
     is_held: bool
+    adverts_per_scan: int = 1
 
 
 SITES = {
-    "ble": SetUp("ble-tag", is_held=False),  # on a stand, and then carried at 1.8 m
+    # On a stand, and then carried at 1.8 m. A scan is the mean of a second's adverts.
+    "ble": SetUp("ble-tag", is_held=False, adverts_per_scan=2),
     "flat": SetUp("ble-tag", is_held=False),  # on a robot
     "angles": SetUp("ble-aoa", is_held=True),  # on a walker's chest
     "hall-uwb": SetUp("uwb", is_held=False),  # standing at surveyed points
@@ -71,14 +77,14 @@ def anchors_of(real: Recording) -> list[dict[str, Any]]:
     ]
 
 
-def survey_of(real: Recording, interval_s: float) -> dict[str, Any]:
+def survey_of(real: Recording, interval_s: float, adverts_per_scan: int) -> dict[str, Any]:
     """A scan at the place of each real one, in the same order."""
     survey = real.survey
     if survey.walk is not None:
         points = survey.xy.tolist()
         return {"points": points, "samples": 1, "scan_interval_s": interval_s, "setup_s": 0}
     samples = int(survey.samples[0])
-    return {"points": survey.xy[::samples].tolist(), "samples": samples}
+    return {"points": survey.xy[::samples].tolist(), "samples": samples * adverts_per_scan}
 
 
 def write_scenario(site: str, real: Recording, folder: Path) -> Path:
@@ -87,6 +93,7 @@ def write_scenario(site: str, real: Recording, folder: Path) -> Path:
     walks = f"{site}-walks.csv"
     truth_table(real.tags).write_csv(folder / walks)
     interval_s = float(np.median(np.diff(real.tags[0].scans.t_s)).round(3))
+    interval_s /= set_up.adverts_per_scan
     tags = {"name": "walk", "motion": "replay", "file": walks, "scan_interval_s": interval_s}
     scenario = {
         "name": site,
@@ -94,7 +101,7 @@ def write_scenario(site: str, real: Recording, folder: Path) -> Path:
         "floor": floor_of(real),
         "radio": {"technology": set_up.technology},
         "anchors": anchors_of(real),
-        "survey": survey_of(real, interval_s) | {"held": set_up.is_held},
+        "survey": survey_of(real, interval_s, set_up.adverts_per_scan) | {"held": set_up.is_held},
         "tags": [tags | {"device": "surveyor", "held": set_up.is_held}],
         "told": {"plan": False},
     }
@@ -103,20 +110,27 @@ def write_scenario(site: str, real: Recording, folder: Path) -> Path:
     return path
 
 
-def as_published(simulated: Recording, real: Recording) -> Recording:
-    """With what localizers are told of the real site: its plan, kinds, walks and speeds."""
+def as_published(simulated: Recording, real: Recording, adverts: int) -> Recording:
+    """With so many adverts in a scan, and what localizers are told of the real site."""
 
-    def real_kinds(readings: Any) -> dict[Any, Any]:
-        return {kind: readings.table(kind) for kind in real.kinds}
+    def by_scan(table: Floats) -> Floats:
+        whole = len(table) // adverts * adverts
+        groups = np.ma.masked_invalid(table[:whole]).reshape(-1, adverts, *table.shape[1:])
+        return groups.mean(axis=1).filled(np.nan).astype(table.dtype)
+
+    def real_kinds(readings: Readings) -> dict[Kind, Floats]:
+        return {kind: by_scan(np.asarray(readings.table(kind))) for kind in real.kinds}
 
     told = real.tags[0].scans
-    speed = {"speed_mps": told.speed_mps, "speed_is_stated": told.speed_is_stated}
     tags = [
-        tag._replace(scans=replace(tag.scans, by_kind=real_kinds(tag.scans), device="", **speed))
+        TagRecord(
+            tag.name,
+            replace(told, by_kind=real_kinds(tag.scans), t_s=by_scan(tag.scans.t_s)),
+            by_scan(tag.true_xy),
+        )
         for tag in simulated.tags
     ]
-    survey = replace(real.survey, by_kind=real_kinds(simulated.survey))
-    return Recording(real.site, survey, tags)
+    return Recording(real.site, replace(real.survey, by_kind=real_kinds(simulated.survey)), tags)
 
 
 def rmse_m(recording: Recording, localizers: list[str]) -> dict[str, float]:
@@ -136,7 +150,7 @@ def compare(path: Path, out: Path, seeds: int, localizers: list[str]) -> list[di
     for conditions in CONDITIONS:
         for seed in range(1, seeds + 1):
             simulated = simulate(scenario, seed=seed, overrides={"conditions": conditions})
-            worlds.append((conditions, as_published(simulated, real)))
+            worlds.append((conditions, as_published(simulated, real, SITES[site].adverts_per_scan)))
     return [
         {"site": site, "world": world, "is_rmse": is_rmse, "figure": figure, "value": value}
         for world, recording in worlds
@@ -168,7 +182,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--out", type=Path, help="keeps the scenarios in this folder")
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--sites", nargs="+", choices=SITES, default=list(SITES))
     parser.add_argument("--localizers", nargs="*", default=localizer_names())
     options = parser.parse_args()
