@@ -36,6 +36,8 @@ ble: &ble
 ble-tag:
   # The same links, the other way round: the tags advertise, and the anchors listen.
   <<: *ble
+  # A scan is one advert. Those of Daniş et al. scatter by 4.5 dB, more than a second's mean does.
+  multipath: {model: rician, k_db: 3}
   access: {model: ble-tag}
 
 ble-aoa:
