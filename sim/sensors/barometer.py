@@ -6,17 +6,17 @@ In the logs of the IPIN 2023 competition's Track 3, pressure wanders by 0.02 to 
 second of averaging does not reduce, and one level reads 4 hPa apart between logs.
 """
 
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from ..base.arrays import Floats
-from ..base.settings import Seconds, Settings
+from ..base.settings import Seconds
 from ..channel.fields import CorrelatedField
-from ..recording.kinds import PRESSURE, Kind
+from ..recording.kinds import PRESSURE
 from .draws import Draws
-from .sensor import Poses, Sensor
+from .sensor import Poses, RelativeSensor
 
 # The lowest layer of the standard atmosphere: p = p0 · (1 - z / height)^exponent.
 _SEA_LEVEL_HPA = 1013.25
@@ -28,12 +28,10 @@ _WEATHER_PERIOD_S = 4 * 86_400  # assumed, from one low to the next: at most 0.2
 PressureSpread = Annotated[float, Field(ge=0, le=20)]
 
 
-class Barometer(Settings, Sensor):
+class Barometer(RelativeSensor):
     """The pressure at the tag. Elevation 0 is taken for sea level."""
 
-    kind: ClassVar[Kind] = PRESSURE
-    can_be_surveyed: ClassVar[bool] = False  # the survey's weather would be of no use
-    thread_safe: ClassVar[bool] = False
+    kind = PRESSURE
 
     weather_hpa: PressureSpread = 2.7
     """The standard deviation of the weather, which is the same for all tags and changes slowly."""

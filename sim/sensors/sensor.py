@@ -1,10 +1,11 @@
 """The interface of a sensor, and what one is given to measure."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from ..base.arrays import Floats
 from ..base.randomness import Keys
+from ..base.settings import Settings
 from ..channel.channel import Signal
 from ..channel.effects.ranges import RangesSpec
 from ..channel.links import Links
@@ -120,3 +121,12 @@ class Sensor:
             draws: Random values for those n readings.
         """
         raise NotImplementedError("a sensor needs measure(seen, draws)")
+
+
+class RelativeSensor(Settings, Sensor):
+    """A tag's sensor of how it has moved, which no survey can map. Its fields are parameters."""
+
+    # As class variables, these are not taken for parameters.
+    kind: ClassVar[Kind]  # pyright: ignore[reportIncompatibleVariableOverride]
+    can_be_surveyed: ClassVar[bool] = False  # pyright: ignore[reportIncompatibleVariableOverride]
+    thread_safe: ClassVar[bool] = False  # pyright: ignore[reportIncompatibleVariableOverride]

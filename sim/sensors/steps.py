@@ -6,28 +6,25 @@ bound to the place. The defaults are fitted to the phones of the Indoor Location
 (XYZ10 and Microsoft Research), by `benchmarks/sensors.py`.
 """
 
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from ..base.arrays import Floats
-from ..base.settings import Settings
 from ..channel.fields import CorrelatedField
 from ..channel.spec import AngleSpread, Correlation
-from ..recording.kinds import STEPS, Kind
+from ..recording.kinds import STEPS
 from .draws import Draws
-from .sensor import Poses, Sensor
+from .sensor import Poses, RelativeSensor
 
 _FIELD_PERIOD_M = 10_000.0  # fields work in single precision, which map coordinates would exhaust
 
 
-class StepsSensor(Settings, Sensor):
+class StepsSensor(RelativeSensor):
     """The tag's displacement since its last scan, as a phone reckons it."""
 
-    kind: ClassVar[Kind] = STEPS
-    can_be_surveyed: ClassVar[bool] = False
-    thread_safe: ClassVar[bool] = False
+    kind = STEPS
 
     step_m: Annotated[float, Field(ge=0.001, le=2)] = 0.72
     """The length that each step is taken to have. A small one makes an odometer."""

@@ -12,8 +12,6 @@ from ..sensors.registry import RADIO_SENSORS, SENSORS, SensorSpec
 from ..sensors.sensor import Sensor
 from .tags import TagSpec
 
-_PLURALS = {"ranging": "ranges", "arrival": "arrivals", "azimuth": "angles"}
-
 
 class Equipment:
     """Builds and checks a scenario's sensors. This runs the user's code.
@@ -60,8 +58,7 @@ class Equipment:
     def _add(self, spec: SensorSpec, carried: Sequence[Sensor]) -> Sensor:
         """Builds one more sensor for a tag, and notes its kind."""
         if spec.name in RADIO_SENSORS:
-            key = "ranging" if spec.name in ("rssi", "range") else spec.name
-            remedy = f"Remove it; radio.{key} turns {_PLURALS[key]} on."
+            remedy = "Remove it; radio.ranging, radio.arrival and radio.azimuth turn such kinds on."
             raise InputError(f'"{spec.name}" comes with the radio. {remedy}')
         sensor = spec.build()
         kind = sensor.kind
