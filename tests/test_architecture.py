@@ -32,6 +32,7 @@ LAYERS = [
     ["analysis.calibration", "analysis.placement"],
     ["analysis.display", "analysis.garbage"],
     ["analysis.views"],
+    ["analysis.editor"],
     ["analysis.api"],
     ["analysis"],
     ["analysis.cli"],

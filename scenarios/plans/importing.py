@@ -15,6 +15,7 @@ from ...sim.site.level_spec import MAX_LEVELS
 from ...sim.site.spec import FloorSpec
 from .files import PlanFiles
 from .formats import format_of
+from .omissions import without_omitted
 from .shapes import PlanStoreys
 from .spec import AmbiguousPlanError, PlanSpec
 
@@ -50,6 +51,7 @@ def import_floor(floor: Mapping[str, Any], level: str | None = None) -> dict[str
         read = _read(_floor_block, spec.model_copy(update={"level": level}))
     if level is not None and "outline" in read:
         read = _open_atria(read)
+    read = without_omitted(read, spec.omit)
     if "outline" in typed:
         read = {**read, "holes": []}
     elif "outline" not in read:

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from ...sim.base.errors import InputError
-from ...sim.base.settings import AnyCase, Settings
-from ...sim.site.spec import MaterialName
+from ...sim.base.settings import AnyCase, Point, Settings
+from ...sim.site.spec import MAX_WALLS, MaterialName
 
 _MOST_NAMES = 1000
 ARCHIVE_SUFFIXES = (".zip", ".imdf")
@@ -36,6 +36,15 @@ Names = Annotated[
     Field(max_length=_MOST_NAMES),
     BeforeValidator(_as_list, json_schema_input_type=list[str] | str),
 ]
+
+
+class OmissionSpec(Settings):
+    """One part of a plan that is left out."""
+
+    kind: Literal["walls", "doors", "rooms", "obstacles"]
+    """The list that it would be in."""
+    points: Annotated[list[Point], Field(min_length=1, max_length=MAX_WALLS)]
+    """Its corners as they are read, in metres and in order; for a door, its middle."""
 
 
 class PlanSpec(Settings):
@@ -67,6 +76,10 @@ class PlanSpec(Settings):
     """Parallel lines this close are the faces of one wall. With 0, every line is a wall."""
     add_doors: bool | None = None
     """Cut a door into each room that has no way in. Default: only where rooms imply the walls."""
+    # It is no part of a dump, which keys the cache of plans that have been read.
+    omit: list[OmissionSpec] = Field(default=[], max_length=MAX_WALLS, exclude=True)
+    """Single parts to leave out, each as `{kind: walls, points: [[0, 5], [9, 5]]}`, where `kind`
+    may also be `doors`, `rooms` or `obstacles`. `floorwave edit` writes these."""
 
 
 class AmbiguousPlanError(InputError):
