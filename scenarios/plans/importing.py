@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,10 +14,11 @@ from ...sim.base.errors import InputError, suggestion
 from ...sim.base.problems import problems
 from ...sim.site.level_spec import MAX_LEVELS
 from ...sim.site.spec import FloorSpec
+from .drawing import Drawing
 from .files import PlanFiles
 from .formats import format_of
 from .omissions import without_omitted
-from .shapes import PlanStoreys
+from .shapes import PlanReading, PlanStoreys
 from .spec import AmbiguousPlanError, PlanSpec
 
 Content = TypeVar("Content")
@@ -25,7 +27,19 @@ _LIST_KEYS = ("walls", "doors", "rooms", "obstacles", "holes")
 _MOST_QUOTED = 160  # characters of a library's error
 
 
-def import_floor(floor: Mapping[str, Any], level: str | None = None) -> dict[str, Any]:
+class ImportedFloor(dict[str, Any]):
+    """Plain data for `FloorSpec`, which also tells what else the plan showed.
+
+    Attributes:
+        reading: See `PlanReading`.
+    """
+
+    def __init__(self, block: Mapping[str, Any], reading: PlanReading) -> None:
+        super().__init__(block)
+        self.reading = reading
+
+
+def import_floor(floor: Mapping[str, Any], level: str | None = None) -> ImportedFloor:
     """Reads the plan that a `floor` block names.
 
     Args:
@@ -34,9 +48,6 @@ def import_floor(floor: Mapping[str, Any], level: str | None = None) -> dict[str
         level: The floor's name among several levels. It is the level that is read, if the plan
             has several and the block names none.
 
-    Returns:
-        Plain data for `FloorSpec`.
-
     Raises:
         InputError: With the key of the block that is at fault. It is an `AmbiguousPlanError` if a
             key would settle the matter.
@@ -44,11 +55,11 @@ def import_floor(floor: Mapping[str, Any], level: str | None = None) -> dict[str
     typed = {key: value for key, value in floor.items() if key in FloorSpec.model_fields}
     spec = _plan_spec(floor)
     try:
-        read = _read(_floor_block, spec)
+        read, reading = _read(_floor_block, spec)
     except AmbiguousPlanError as error:
         if level is None or error.key != ("level",):
             raise
-        read = _read(_floor_block, spec.model_copy(update={"level": level}))
+        read, reading = _read(_floor_block, spec.model_copy(update={"level": level}))
     if level is not None and "outline" in read:
         read = _open_atria(read)
     read = without_omitted(read, spec.omit)
@@ -61,7 +72,28 @@ def import_floor(floor: Mapping[str, Any], level: str | None = None) -> dict[str
     for key in _LIST_KEYS:
         if isinstance(typed.get(key), list):  # first, so that an error's index finds its line
             merged[key] = [*typed[key], *read.get(key, [])]
-    return merged
+    return ImportedFloor(merged, reading)
+
+
+def read_drawing(floor: Mapping[str, Any]) -> Drawing | None:
+    """What the DXF plan of a `floor` block shows, even if that makes no floor. None if not DXF.
+
+    It is for looking at, so `layers` may be left out, and parts that cannot be read are.
+
+    Raises:
+        InputError: As `import_floor` does, if the file cannot be read or its unit is in doubt.
+    """
+    spec = _plan_spec(floor)
+    if Path(spec.plan).suffix.lower() != ".dxf":
+        return None
+    spec = spec.model_copy(update={"layers": spec.layers or {"*": None}})
+    while True:
+        try:
+            return _read(_drawing, spec)
+        except AmbiguousPlanError as error:
+            if error.key != ("ignore",) or error.guess == spec.ignore:
+                raise
+            spec = spec.model_copy(update={"ignore": error.guess})
 
 
 def read_storeys(floor: Mapping[str, Any]) -> PlanStoreys:
@@ -133,13 +165,18 @@ def _storeys(spec: PlanSpec, files: PlanFiles) -> PlanStoreys:
     return format_of(spec).read_storeys(spec, files)
 
 
-def _floor_block(spec: PlanSpec, files: PlanFiles) -> dict[str, Any]:
+def _drawing(spec: PlanSpec, files: PlanFiles) -> Drawing | None:
+    shapes = format_of(spec).read(spec, files)
+    return None if isinstance(shapes, FloorSpec) else shapes.drawing
+
+
+def _floor_block(spec: PlanSpec, files: PlanFiles) -> tuple[dict[str, Any], PlanReading]:
     from .geometry.assembly import assemble
 
     shapes = format_of(spec).read(spec, files)
     if isinstance(shapes, FloorSpec):
-        return shapes.model_dump()
+        return shapes.model_dump(), PlanReading()
     try:
-        return assemble(shapes, spec)
+        return assemble(shapes, spec), PlanReading(shapes.drawing)
     except InputError as error:
         raise InputError(f"{spec.plan}: {error}") from None

@@ -3,16 +3,29 @@
 import re
 from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from ...sim.base.errors import InputError, suggestion
 from ...sim.site.spec import MaterialName
+from .drawing import Role
 from .spec import AmbiguousPlanError, PlanSpec
 
 _MOST_LISTED = 60
 _LONGEST_LISTED = 80  # characters of a name
 _MOST_GUESSED = 3
+_MOST_ROLES_KEPT = 4096
 _WALL = re.compile(r"wall|partition|wand|wänd|\bmur|pared|cloison", re.IGNORECASE)
-_DOOR = re.compile(r"(?<![a-z])door", re.IGNORECASE)
+_DOOR = re.compile(
+    r"(?<!in)(?<!out)door|tür|tuer|puerta|deur|dörr|drzwi|dveře|двер|门|門|ドア"
+    r"|(?<![a-z])(port[ea]s?|dør|kapı)(?![a-z])"
+)
+_WINDOW = re.compile(r"window|glaz|fenster|fen[eê]tre|ventana|finestr|janela|okn[oa]|окн|窗|窓")
+_ROOM = re.compile(r"room|space|raum|räume|pi[eè]ce|ruimte|помещ|房间|室名|area-iden|^name$")
+_NOTE = re.compile(r"note|notiz|nota|remark|comment|hinweis")
+_OTHER = re.compile(
+    r"furn|fixt|equip|casework|sanit|plumb|m[oö]e?bel|mobili|mueble|мебел|家具|finish|grid|title"
+    r"|bema(ß|ss)|(?<![a-z])(dims?|dimensions?|cot[ae]s?|elec\w*)(?![a-z])|door.?(iden|tag|num)"
+)
 _MATERIAL_WORDS: dict[MaterialName, str] = {
     "glass": "glass|glaz|window",
     "concrete": "concrete",
@@ -33,6 +46,25 @@ def material_in(name: str) -> MaterialName:
         if re.search(words, _own_name(name)):
             return material
     return "unknown"
+
+
+@lru_cache(maxsize=_MOST_ROLES_KEPT)
+def role_in(name: str) -> Role:
+    """What the name of a layer, a block or an attribute says that it holds."""
+    name = _own_name(name).rpartition("$0$")[2]  # a bound reference's name is before that
+    if _OTHER.search(name):
+        return Role.OTHER
+    is_door = _DOOR.search(name)
+    is_window = _WINDOW.search(name)
+    if _WALL.search(name) or (is_door and is_window):
+        return Role.UNKNOWN
+    found = {
+        Role.DOOR: is_door,
+        Role.WINDOW: is_window,
+        Role.NOTE: _NOTE.search(name),
+        Role.ROOM: _ROOM.search(name),
+    }
+    return next((role for role, match in found.items() if match), Role.UNKNOWN)
 
 
 def matches(name: str, pattern: str) -> bool:
@@ -103,7 +135,7 @@ def _match_layers(
 
 
 def _evident_layers(spec: PlanSpec, counts: Mapping[str, int]) -> Materials:
-    """The only layer, or all of them if each is named as a wall. Doors are left as gaps."""
+    """The only layer, or all of them if each is named as a wall. Doors are no walls."""
     names = [name for name in counts if _is_wall(name) or not _DOOR.search(_own_name(name))]
     walls = [name for name in names if _is_wall(name) or material_in(name) != "unknown"]
     if len(names) == 1 or (walls and walls == names):

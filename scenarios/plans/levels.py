@@ -12,8 +12,8 @@ from ...sim.site.levels import MAIN_BUILDING, STOREY_HEIGHT_M
 from ...sim.site.spaces import standing_room
 from ...sim.site.spec import FloorSpec
 from .geometry.primitives import largest
-from .importing import import_floor, read_storeys
-from .shapes import ConnectorShape, PlanStoreys
+from .importing import ImportedFloor, import_floor, read_storeys
+from .shapes import ConnectorShape, PlanReading, PlanStoreys
 
 Data = dict[str, Any]
 
@@ -44,6 +44,17 @@ def import_plans(scenario: Data) -> Data:
         if _has_plan(level) and level["floor"].get("crop"):
             _check_lined_up(imported, index)
     return scenario | {"levels": imported}
+
+
+def plan_readings(imported: Data) -> list[PlanReading]:
+    """One for each level of a valid scenario that `import_plans` gave; none if it has no plan."""
+    levels = imported.get("levels") or [imported]
+    floors = [level.get("floor") if isinstance(level, Mapping) else None for level in levels]
+    if not any(isinstance(floor, ImportedFloor) for floor in floors):
+        return []
+    return [
+        floor.reading if isinstance(floor, ImportedFloor) else PlanReading() for floor in floors
+    ]
 
 
 def _within(key: KeyPath, step: Callable[[Any], Any], data: Any) -> Any:
@@ -94,7 +105,7 @@ def _import_whole_plan(scenario: Data) -> Data:
     return whole
 
 
-def _connectors(plan: PlanStoreys, floors: dict[str, Data]) -> list[tuple[str, Data]]:
+def _connectors(plan: PlanStoreys, floors: Mapping[str, Data]) -> list[tuple[str, Data]]:
     """Each staircase and lift that has a place to stand on two levels or more."""
     if not plan.connectors:
         return []

@@ -3,9 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import shapely
 from shapely import Geometry, Polygon
 
+from ...sim.base.arrays import Bools
 from ...sim.site.spec import Surface
+from .drawing import Drawing
 
 LinesBySurface = dict[Surface, Any]
 """All the lines of each surface, as one MultiLineString."""
@@ -39,6 +42,7 @@ class PlanShapes:
         rooms: Its named areas.
         obstacles: Its obstacles.
         walls_implied: Some walls are the sides of rooms, and so have no gaps for doors.
+        drawing: Of a CAD plan, all that it shows. Doors and rooms are yet to be found in it.
     """
 
     lines: LinesBySurface = field(default_factory=dict)
@@ -52,6 +56,29 @@ class PlanShapes:
     rooms: list[Part] = field(default_factory=list)
     obstacles: list[Part] = field(default_factory=list)
     walls_implied: bool = False
+    drawing: Drawing | None = None
+
+
+def wall_lines(drawing: Drawing, is_wall: Bools) -> LinesBySurface:
+    """Those of a drawing's lines that `is_wall` (segments,) marks, by their material."""
+    return {
+        Surface(material=material): shapely.multilinestrings(
+            shapely.linestrings(drawing.lines_m[is_wall & (drawing.materials == material)])
+        )
+        for material in dict.fromkeys(drawing.materials[is_wall])
+    }
+
+
+class PlanReading(NamedTuple):
+    """What is known of a level's plan, besides the floor that it gave.
+
+    Attributes:
+        drawing: The original, if it is a CAD drawing.
+        outdoors: The part of a guessed outline that is open to the outside, if there is any.
+    """
+
+    drawing: Drawing | None = None
+    outdoors: Any = None
 
 
 class ConnectorShape(NamedTuple):

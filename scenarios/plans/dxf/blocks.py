@@ -1,27 +1,48 @@
 """Expanding blocks. Each is worked out once, however often it is inserted, so nesting is cheap."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
+from ezdxf.lldxf.const import DXFError
 
 from ....sim.base.arrays import Floats
 from ....sim.base.errors import InputError, check_limit
 from ....sim.site.spec import MaterialName
+from ..drawing import Role
 from ..geometry.primitives import polygons_of
-from ..layers import Materials
+from ..layers import Materials, role_in
 from .clipping import clip_of, erase_masked, mask_of
 from .entities import LINEWORK, check_finite, flatten
+from .texts import TEXTS, upright_of, words_of
 from .visibility import Block, Member, Visibility
 
 MAX_SEGMENTS = 1_000_000
 MAX_NESTING = 50
+_FAULTS_OF_AN_ENTITY = (InputError, DXFError, ArithmeticError, LookupError, TypeError, ValueError)
 
-Segments = dict[MaterialName, Floats]
-"""By material, (segments, 2 ends, 3 coordinates): a tilted block turns height into position."""
+
+class Pen(NamedTuple):
+    """What some segments stand for.
+
+    Attributes:
+        material: Of their walls, or None if they are on no chosen layer.
+        role: What the names of their layer and blocks say that they are.
+        layer: The layer of a text, or "" for lines.
+        text: If they are the uprights of a text, its words.
+    """
+
+    material: MaterialName | None
+    role: Role
+    layer: str = ""
+    text: str = ""
+
+
+Segments = dict[Pen, Floats]
+"""By pen, (segments, 2 ends, 3 coordinates): a tilted block turns height into position."""
 
 
 class Census:
@@ -58,7 +79,7 @@ class Census:
                     elif member.is_on:
                         counts[member.layer] += count
                         self.blocks.add(member.entity.dxf.name)
-            elif member.type != "WIPEOUT":
+            elif member.type != "WIPEOUT" and member.type not in TEXTS:
                 counts[member.layer] += 1
         self._enclosing.pop()
         return counts
@@ -77,24 +98,34 @@ class Linework(NamedTuple):
 
 
 class _Context(NamedTuple):
-    """What a reference passes on to layer 0 of its block."""
+    """What a reference passes on to its block.
 
-    material: MaterialName | None
-    is_on: bool
+    Attributes:
+        layer: The one that the block's layer 0 stands for.
+        material: Of that layer, if it is chosen.
+        is_on: Whether that layer is shown.
+        role: What the names of the block, and of those round it, say that it holds.
+    """
+
+    layer: str = "0"
+    material: MaterialName | None = None
+    is_on: bool = True
+    role: Role = Role.UNKNOWN
 
 
 class Expansion:
-    """The lines that a plan shows on the chosen layers.
+    """Some of the lines and texts that a plan shows.
 
     Args:
         visibility: What the plan shows. A `Census` must have found that its blocks have an end.
         layers: The chosen layers, with their materials.
         blocks: Likewise, the blocks whose layer 0 is chosen.
         plan: The file, for messages.
+        wants: Says whether to include what is drawn with a pen.
 
     Attributes:
-        segments: The lines of model space.
-        unreadable: By type, how many entities on those layers are not lines.
+        segments: The lines and texts of model space.
+        unreadable: By type, how many entities on the chosen layers are not lines.
     """
 
     def __init__(
@@ -103,47 +134,92 @@ class Expansion:
         layers: Materials,
         blocks: Materials,
         plan: str,
+        wants: Callable[[Pen], bool],
     ) -> None:
         self._visibility = visibility
         self._layers = layers
         self._blocks = blocks
         self._plan = plan
+        self._wants = wants
         self._expand_once = cache(self._expand)
         self._made = 0
         self.unreadable: Counter[str] = Counter()
-        self.segments = self._expand(visibility.model, _Context(None, is_on=True)).segments
+        self.segments = self._expand(visibility.model, _Context()).segments
 
     def _expand(self, block: Block, context: _Context) -> Linework:
         drawn = {
             member.entity: linework
             for member in self._visibility.members(block)
-            if (linework := self._draw(member, context))
+            if (linework := self._draw(member, block, context))
         }
         return _superpose(drawn, block)
 
-    def _draw(self, member: Member, inherited: _Context) -> Linework | None:
+    def _draw(self, member: Member, block: Block, inherited: _Context) -> Linework | None:
         own = inherited
         if member.layer is not None:
-            own = _Context(self._layers.get(member.layer), member.is_on)
+            own = _Context(member.layer, self._layers.get(member.layer), member.is_on, own.role)
         if member.inserts:
-            passed_on = own._replace(
-                material=self._blocks.get(member.entity.dxf.name, own.material)
-            )
-            return self._insert(self._expand_once(member.inserts, passed_on), member)
+            return self._draw_reference(member, member.inserts, block, own)
         if not own.is_on:
             return None
         if member.type == "WIPEOUT":
             return Linework({}, [mask_of(member.entity)])
-        if own.material is None:
+        role = role_in(own.layer) or own.role
+        if member.type in TEXTS:
+            return self._draw_text(member, own.layer, role)
+        pen = Pen(own.material, role)
+        if not self._wants(pen):
             return None
+        if pen.material is None:
+            return self._draw_detail(member, pen)
         if member.type not in LINEWORK:
             self.unreadable[member.type] += 1
             return None
+        return self._trace(flatten(member.entity), pen)
+
+    def _draw_reference(
+        self, member: Member, inner: Block, outer: Block, own: _Context
+    ) -> Linework | None:
+        name = member.entity.dxf.name
+        role = role_in(name) or own.role
+        passed_on = own._replace(material=self._blocks.get(name, own.material), role=role)
+        placed = self._insert(self._expand_once(inner, passed_on), member) or Linework({}, [])
+        for attribute in self._visibility.attributes(member, outer):
+            if attribute.layer == "0":
+                attribute = attribute._replace(layer=None)
+            if text := self._draw(attribute, outer, passed_on):
+                placed.segments.update(text.segments)
+        return placed if placed.segments or placed.masks else None
+
+    def _draw_text(self, member: Member, layer: str, role: Role) -> Linework | None:
+        if member.type == "ATTRIB" and role in (Role.UNKNOWN, Role.ROOM, Role.NOTE):
+            role = role_in(member.entity.dxf.tag) or role
+        pen = Pen(None, role, layer)
+        if not self._wants(pen):
+            return None
+        try:
+            pen = pen._replace(text=words_of(member.entity))
+            upright = upright_of(member.entity)
+        except _FAULTS_OF_AN_ENTITY:
+            return None
+        return self._trace([upright], pen) if pen.text else None
+
+    def _draw_detail(self, member: Member, pen: Pen) -> Linework | None:
+        """What is no wall. A fault in it is no reason to refuse the plan."""
+        if member.type not in LINEWORK or member.type == "HATCH":
+            return None
+        try:
+            lines = list(flatten(member.entity))
+        except _FAULTS_OF_AN_ENTITY:
+            return None
+        return self._trace(lines, pen)
+
+    def _trace(self, lines: Iterable[Floats], pen: Pen) -> Linework | None:
         pieces = []
-        for corners in flatten(member.entity):
+        for corners in lines:
             self._spend(len(corners) - 1)
             pieces.append(np.stack([corners[:-1], corners[1:]], axis=1))
-        return Linework({own.material: np.concatenate(pieces)}, []) if pieces else None
+        return Linework({pen: np.concatenate(pieces)}, []) if pieces else None
 
     def _insert(self, inner: Linework, member: Member) -> Linework | None:
         """A block's linework as one reference shows it: clipped, moved, and perhaps repeated."""
@@ -160,8 +236,8 @@ class Expansion:
             masks = list(polygons_of(clip.apply(np.array(masks, object))))
         axes, origins = _placement(member)
         placed: Segments = {
-            material: check_finite(ends @ axes + origins[:, None, None], insert).reshape(-1, 2, 3)
-            for material, ends in segments.items()
+            pen: check_finite(ends @ axes + origins[:, None, None], insert).reshape(-1, 2, 3)
+            for pen, ends in segments.items()
             if len(ends)
         }
         return Linework(placed, _place_masks(masks, axes, origins))
@@ -201,12 +277,12 @@ def _place_masks(masks: list[Any], axes: Floats, origins: Floats) -> list[Any]:
 
 def _superpose(drawn: Mapping[Any, Linework], block: Block) -> Linework:
     """The linework of a block's entities as one, with each mask erasing what lies beneath it."""
-    by_material: dict[MaterialName, dict[Any, Floats]] = defaultdict(dict)
+    by_pen: dict[Pen, dict[Any, Floats]] = defaultdict(dict)
     for entity, linework in drawn.items():
-        for material, ends in linework.segments.items():
-            by_material[material][entity] = ends
+        for pen, ends in linework.segments.items():
+            by_pen[pen][entity] = ends
     segments: Segments = {
-        key: np.concatenate(list(parts.values())) for key, parts in by_material.items()
+        key: np.concatenate(list(parts.values())) for key, parts in by_pen.items()
     }
     masks = [mask for linework in drawn.values() for mask in linework.masks]
     if not masks:
@@ -214,8 +290,9 @@ def _superpose(drawn: Mapping[Any, Linework], block: Block) -> Linework:
 
     rank = {entity: i for i, entity in enumerate(block.layout.entities_in_redraw_order())}
     mask_order = np.array([rank[entity] for entity, some in drawn.items() for _ in some.masks])
-    for material, parts in by_material.items():
+    tree = shapely.STRtree(masks)
+    for pen, parts in by_pen.items():
         order = np.repeat([rank[entity] for entity in parts], list(map(len, parts.values())))
-        segments[material] = erase_masked(segments[material], order, np.array(masks), mask_order)
+        segments[pen] = erase_masked(segments[pen], order, tree, mask_order)
     left: Segments = {key: ends for key, ends in segments.items() if len(ends)}
     return Linework(left, masks)

@@ -33,7 +33,13 @@ class Clip(NamedTuple):
 
     def apply_to_segments(self, ends: Floats) -> Floats:
         """What is shown of these segments."""
-        return _ends_of(self.apply(np.asarray(shapely.linestrings(ends))))
+        lines = np.asarray(shapely.linestrings(ends))
+        shapely.prepare(self.area)
+        touches = shapely.intersects(self.area, lines)
+        is_cut = touches & ~shapely.contains(self.area, lines)
+        is_whole = touches != self.is_inverted
+        lines[is_cut] = self.apply(lines[is_cut])
+        return _ends_of(lines[is_cut | is_whole])
 
 
 def clip_of(insert: Any) -> Clip | None:
@@ -59,13 +65,13 @@ def mask_of(wipeout: Any) -> Any:
     return _area(xy, -_EDGE)
 
 
-def erase_masked(ends: Floats, order: Ints, masks: np.ndarray, mask_order: Ints) -> Floats:
+def erase_masked(ends: Floats, order: Ints, masks: shapely.STRtree, mask_order: Ints) -> Floats:
     """The segments, less what lies under masks that come later in the order of drawing."""
     lines = np.asarray(shapely.linestrings(ends))
-    line, mask = shapely.STRtree(masks).query(lines, "intersects")
+    line, mask = masks.query(lines, "intersects")
     covers = mask_order[mask] > order[line]
     for i, j in zip(line[covers], mask[covers], strict=True):
-        lines[i] = shapely.difference(lines[i], masks[j])
+        lines[i] = shapely.difference(lines[i], masks.geometries[j])
     return _ends_of(lines)
 
 

@@ -22,11 +22,11 @@ LINEWORK = {
 """What is read: lines, and the boundaries of fills."""
 
 ANNOTATIONS = {
-    *("TEXT", "MTEXT", "RTEXT", "ARCALIGNEDTEXT", "ATTDEF", "ATTRIB", "TOLERANCE", "ACAD_TABLE"),
+    *("RTEXT", "ARCALIGNEDTEXT", "ATTDEF", "TOLERANCE", "ACAD_TABLE"),
     *("DIMENSION", "ARC_DIMENSION", "LARGE_RADIAL_DIMENSION", "LEADER", "MLEADER", "MULTILEADER"),
     *("POINT", "RAY", "XLINE", "SHAPE", "VIEWPORT", "OLEFRAME", "OLE2FRAME", "LIGHT", "SEQEND"),
 }
-"""What is never a wall. Any other type, such as a 3D solid, may be one that cannot be read."""
+"""What is passed over. Any other type, such as a 3D solid, may be a wall that cannot be read."""
 
 
 def type_of(entity: Any) -> str:

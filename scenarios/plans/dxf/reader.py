@@ -1,20 +1,19 @@
-"""From a DXF drawing to the lines of its walls, in metres."""
+"""From a DXF drawing to its lines and texts, in metres."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import shapely
 
 from ....sim.base.arrays import Floats
 from ....sim.base.errors import InputError
-from ....sim.site.spec import Surface
+from ..drawing import Drawing, Label, Role
 from ..files import PlanFiles
-from ..geometry.primitives import as_lines
 from ..layers import Materials, check_ignored, choose_layers, list_counts
-from ..shapes import PlanShapes
-from ..spec import AmbiguousPlanError, PlanSpec
+from ..shapes import PlanShapes, wall_lines
+from ..spec import AmbiguousPlanError, DrawingPoint, PlanSpec
 from ..units import metres_per_unit
-from .blocks import Census, Expansion, Segments
+from .blocks import Census, Expansion, Pen, Segments
 from .clipping import clip_to
 from .documents import DxfFiles, damage_as_input_error
 from .visibility import Visibility
@@ -27,7 +26,7 @@ _MOST_NAMED = 10
 
 
 def read_dxf(spec: PlanSpec, files: PlanFiles) -> PlanShapes:
-    """The lines that a CAD program shows on the layers that hold walls.
+    """What a CAD program shows of a drawing, and which of its lines may be walls.
 
     Raises:
         InputError: The file is damaged, or over a limit.
@@ -35,18 +34,43 @@ def read_dxf(spec: PlanSpec, files: PlanFiles) -> PlanShapes:
     """
     drawings = DxfFiles(Path(spec.plan), files)
     with damage_as_input_error(drawings.host.path):
-        segments = _wall_segments(Visibility(drawings, spec), spec)
-    segments = _crop(segments, spec)
-    xy = np.concatenate(list(segments.values()))[..., :2].reshape(-1, 2)
-    scale = _metres_per_unit(xy, drawings, spec)
-    lines = {
-        Surface(material=material): shapely.multilinestrings(as_lines(ends[..., :2] * scale))
-        for material, ends in segments.items()
+        walls, details = _expand(Visibility(drawings, spec), spec)
+    origin = _origin(spec)
+    within = _crop(walls, spec)
+    if not within:
+        xy = _corners(walls)
+        raise InputError(
+            f"{spec.plan}: no wall lies within the crop. In the drawing's own coordinates, the "
+            f"walls reach from {xy.min(axis=0).round(1).tolist()} to "
+            f"{xy.max(axis=0).round(1).tolist()}.",
+            ("crop",),
+        )
+    scale = _metres_per_unit(_corners(within) - origin, drawings, spec)
+    segments_m = {
+        pen: (ends[..., :2] - origin) * scale
+        for pen, ends in (within | _crop(details, spec)).items()
     }
-    return PlanShapes(lines)
+    lines = {pen: ends for pen, ends in segments_m.items() if not pen.text}
+    counts = [len(ends) for ends in lines.values()]
+    drawing = Drawing(
+        path=Path(spec.plan),
+        metres_per_unit=scale,
+        origin=origin,
+        lines_m=np.concatenate(list(lines.values())),
+        roles=np.repeat([pen.role for pen in lines], counts),
+        materials=np.repeat(np.array([pen.material or "" for pen in lines], object), counts),
+        labels=[
+            Label(pen.text, foot, top - foot, pen.layer, pen.role)
+            for pen, uprights in segments_m.items()
+            if pen.text
+            for foot, top in uprights
+        ],
+    )
+    return PlanShapes(wall_lines(drawing, drawing.materials != ""), drawing=drawing)
 
 
-def _wall_segments(visibility: Visibility, spec: PlanSpec) -> Segments:
+def _expand(visibility: Visibility, spec: PlanSpec) -> tuple[Segments, Segments]:
+    """What is on the chosen layers, and all the rest."""
     census = Census(visibility, spec.plan)
     check_ignored(spec, visibility.names)
     _refuse_missing(visibility.missing, spec)
@@ -62,7 +86,8 @@ def _wall_segments(visibility: Visibility, spec: PlanSpec) -> Segments:
         raise InputError(f"{error} {_hidden_note(visibility)}".rstrip(), error.key) from None
     layers: Materials = {name: material for name, material in chosen.items() if name in shown}
     blocks: Materials = {name: material for name, material in chosen.items() if name not in shown}
-    expansion = Expansion(visibility, layers, blocks, spec.plan)
+    expand = partial(Expansion, visibility, layers, blocks, spec.plan)
+    expansion = expand(lambda pen: pen.material is not None)
     if expansion.unreadable:
         cause = (
             f"{spec.plan}: the walls' layers hold entities that cannot be read as lines: "
@@ -72,29 +97,35 @@ def _wall_segments(visibility: Visibility, spec: PlanSpec) -> Segments:
         raise AmbiguousPlanError(cause, "ignore", [*spec.ignore, *expansion.unreadable])
     if not expansion.segments:
         raise InputError(f"{spec.plan}: the layers show no lines. Choose others.", ("layers",))
-    return expansion.segments
+    try:
+        details = expand(lambda pen: pen.material is None)
+    except InputError:  # too much furniture, most likely, and a floor can do without it
+        details = expand(lambda pen: pen.material is None and _is_essential(pen))
+    return expansion.segments, details.segments
+
+
+def _is_essential(pen: Pen) -> bool:
+    return bool(pen.layer) or pen.role is Role.DOOR
+
+
+def _origin(spec: PlanSpec) -> DrawingPoint:
+    if spec.origin or not spec.crop:
+        return spec.origin or (0.0, 0.0)
+    left, bottom = np.min(spec.crop, axis=0).tolist()
+    return left, bottom
 
 
 def _crop(segments: Segments, spec: PlanSpec) -> Segments:
-    """The part within `crop`, counted from `origin`. Both are in the drawing's own unit."""
-    origin = spec.origin or (0.0, 0.0)
-    if spec.crop:
-        origin = spec.origin or np.min(spec.crop, axis=0)
-        window = clip_to(np.array(spec.crop))
-        within: Segments = {}
-        for material, ends in segments.items():
-            if len(shown := window.apply_to_segments(ends)):
-                within[material] = shown
-        if not within:
-            xy = np.concatenate(list(segments.values()))[..., :2].reshape(-1, 2)
-            raise InputError(
-                f"{spec.plan}: no wall lies within the crop. In the drawing's own coordinates, the "
-                f"walls reach from {xy.min(axis=0).round(1).tolist()} to "
-                f"{xy.max(axis=0).round(1).tolist()}.",
-                ("crop",),
-            )
-        segments = within
-    return {material: ends - (*origin, 0.0) for material, ends in segments.items()}
+    """The part within `crop`, which is in the drawing's own unit."""
+    if not spec.crop:
+        return segments
+    window = clip_to(np.array(spec.crop))
+    within = {pen: window.apply_to_segments(ends) for pen, ends in segments.items()}
+    return {pen: ends for pen, ends in within.items() if len(ends)}
+
+
+def _corners(segments: Segments) -> Floats:
+    return np.concatenate(list(segments.values()))[..., :2].reshape(-1, 2)
 
 
 def _refuse_missing(missing: dict[str, str], spec: PlanSpec) -> None:

@@ -100,6 +100,11 @@ class Visibility:
         members = (self._member(entity, block) for entity in block.layout)
         return [member for member in members if member is not None]
 
+    def attributes(self, insert: Member, block: Block) -> list[Member]:
+        """The attributes that a reference in this block shows. They are in the block's frame."""
+        members = (self._member(attribute, block) for attribute in insert.entity.attribs)
+        return [member for member in members if member is not None]
+
     def _member(self, entity: Any, block: Block) -> Member | None:
         entity_type = type_of(entity)
         if self._is_ignored(entity_type) or entity_type in ANNOTATIONS:
