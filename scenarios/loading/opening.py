@@ -1,6 +1,7 @@
 """Opening a scenario: a file, a built-in name, or data from Python."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,7 @@ def open_scenario(scenario: ScenarioLike, allow_code: bool = False) -> Source[Sc
     written = make_paths_absolute(data, Path())
     source = Source(Scenario, Document("scenario", data), written, allow_code)
     if isinstance(scenario, Scenario):  # its own code was allowed as it loaded, but not its sweep's
+        source = replace(source, readings=scenario.plan_readings)
         return source.trust(written | {"sweep": None})
     # The caller vouches for the code that they name, but not for that of a file which it extends.
     return source.trust(written)

@@ -10,9 +10,11 @@ from pydantic import ValidationError
 from ...sim.base.errors import InputError, KeyPath
 from ...sim.base.problems import problems
 from ...sim.base.yaml_file import Document
-from ..plans.levels import import_plans
+from ..plans.levels import import_plans, plan_readings
+from ..plans.shapes import PlanReading
 from ..schema.lineup import Lineup
 from ..schema.paths import make_paths_absolute
+from ..schema.scenario import LEVEL_KEYS, Scenario
 from .files import merge_with_base
 from .overrides import apply_override, entry_title, presets_first
 
@@ -34,6 +36,7 @@ class Source(Generic[Model]):
         chosen: The localizers that take the place of its own, if any.
         changes: Paths and their new values, in order.
         trusted: Code that the user has named in person, and that may run in any case.
+        readings: Those of the plans that `written` spells out, if it is a loaded scenario's.
     """
 
     model: type[Model]
@@ -43,6 +46,7 @@ class Source(Generic[Model]):
     chosen: Sequence[Any] = ()
     changes: tuple[tuple[str, Any], ...] = ()
     trusted: frozenset[str] = frozenset()
+    readings: Sequence[PlanReading] = ()
 
     def trust(self, data: Any) -> Self:
         """With leave to run the code that this data names, at any depth."""
@@ -84,7 +88,10 @@ class Source(Generic[Model]):
             ValidationError, InputError: With the key at fault, which may name code that is not
                 allowed. None has run.
         """
-        built = self.model.model_validate(import_plans(data))
+        imported = import_plans(data)
+        built = self.model.model_validate(imported)
+        if isinstance(built, Scenario):
+            built.take_plan_readings(plan_readings(imported) or self._earlier_readings())
         self._check_permission(built)
         return built
 
@@ -104,6 +111,11 @@ class Source(Generic[Model]):
             except InputError as error:
                 raise InputError(str(error), (path,)) from None
         return data
+
+    def _earlier_readings(self) -> Sequence[PlanReading]:
+        """They hold for as long as the site is left as it was."""
+        blocks = {path.partition(".")[0] for path, _ in self.changes}
+        return self.readings if blocks.isdisjoint(["floor", *LEVEL_KEYS]) else ()
 
     def _check_permission(self, built: Model) -> None:
         if self.allow_code:

@@ -1,6 +1,6 @@
 """The Scenario: a deployment, the localizers to compare on it, and perhaps a sweep."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +13,8 @@ from ...sim.base.yaml_file import dump
 from ...sim.site.spec import FloorSpec
 from ...sim.world.anchors import AnchorSpec
 from ...sim.world.deployment import Deployment
+from ..plans.drawing import Drawing
+from ..plans.shapes import PlanReading
 from .lineup import Lineup, LocalizerSpec
 from .paths import make_paths_relative
 from .sweep import StudySpec, SweepSpec
@@ -52,6 +54,20 @@ class Scenario(Lineup, Deployment, NotebookDisplay):
         names = [name for name, users in _YARDSTICKS.items() if users & (technologies | sensors)]
         vars(self)["localizers"] = [*self.localizers, *(LocalizerSpec(name=name) for name in names)]
         return self
+
+    @property
+    def plan_readings(self) -> Sequence[PlanReading]:
+        """For each level, what its plan showed besides the floor."""
+        return vars(self).get("plan_readings") or [PlanReading()] * max(len(self.levels), 1)
+
+    def take_plan_readings(self, readings: Sequence[PlanReading]) -> None:
+        """Remembers them, since its own keys spell the geometry out and name no plan."""
+        vars(self)["plan_readings"] = readings
+
+    @property
+    def drawings(self) -> list[Drawing | None]:
+        """For each level, the CAD drawing that it was read from, if it was."""
+        return [reading.drawing for reading in self.plan_readings]
 
     def plugins(self) -> Iterator[tuple[KeyPath, PluginSpec]]:
         """Every plugin that the scenario names, with its key."""
