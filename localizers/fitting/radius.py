@@ -14,8 +14,8 @@ from ...sim.recording.survey import Survey
 _COVERAGE = 0.95
 _AMPLE_TRIALS = 60  # so many have three beyond the 95th percentile
 _FEWEST_TRIALS = 5  # fewer say less than the localizer's own model does
-# None is over 1, since a longer track than any trial would shrink that part further still.
-_FACTORS = np.linspace(1, 0.5, 11)
+_FACTORS_TRIED = 11
+_LEAST_OWN_SHARE = 0.5  # so that the radius still grows while nothing is heard
 
 USUAL_LASTING_SHARE = 0.7
 """Of an error's variance, the part that belongs to the place, where a survey cannot tell."""
@@ -31,7 +31,7 @@ def lone_sample_factor(survey: Survey) -> float:
 
 
 class RadiusScale(NamedTuple):
-    """Turns a localizer's own radius r into `sqrt((factor * r)² + lasting_m²)`.
+    """Turns a localizer's own radius r into `sqrt((factor * r)² + lasting_m²)`, or at least r / 2.
 
     Attributes:
         factor: On the localizer's own radius.
@@ -42,13 +42,16 @@ class RadiusScale(NamedTuple):
     lasting_m: float = 0.0
 
     @classmethod
-    def fit(cls, error_m: Floats, radius_m: Floats, trial: Ints) -> Self:
+    def fit(
+        cls, error_m: Floats, radius_m: Floats, trial: Ints, least_factor: float = _LEAST_OWN_SHARE
+    ) -> Self:
         """From estimates of held-out samples. With under five trials, it changes nothing.
 
         Args:
             error_m: (scans,): each one's distance from the truth; NaN where there is no estimate.
             radius_m: (scans,): the radius that the localizer stated.
             trial: (scans,): from 0 up, the node or the piece of a walk that each belongs to.
+            least_factor: 0 allows a radius that all but ignores the localizer's own.
         """
         is_estimate = np.isfinite(error_m + radius_m)
         trials = len(np.unique(trial[is_estimate]))
@@ -58,14 +61,17 @@ class RadiusScale(NamedTuple):
         radius_m = radius_m[is_estimate]
         # A few trials may well have missed the worst places, so more of them must be held.
         share = max(_COVERAGE, 1 - trials / _AMPLE_TRIALS * (1 - _COVERAGE))
-        own_m = _FACTORS[:, None] * radius_m
+        # None is over 1, since a longer track than any trial would shrink that part further still.
+        factors = np.linspace(1, least_factor, _FACTORS_TRIED)
+        own_m = factors[:, None] * radius_m
         lacking_m2 = np.quantile(error_m**2 - own_m**2, share, axis=1)
         lasting_m = np.sqrt(np.maximum(lacking_m2, 0))
         # Each of these pairs holds enough errors. The pinball loss finds the one that fits best.
         excess_m = error_m - np.hypot(own_m, lasting_m[:, None])
         best = np.maximum(share * excess_m, (share - 1) * excess_m).mean(axis=1).argmin()
-        return cls(float(_FACTORS[best]), float(lasting_m[best]))
+        return cls(float(factors[best]), float(lasting_m[best]))
 
     def apply(self, radius_m: Floats) -> Floats:
         """The radius to state, from the localizer's own."""
-        return np.hypot(self.factor * radius_m, self.lasting_m)
+        scaled_m = np.hypot(self.factor * radius_m, self.lasting_m)
+        return np.maximum(scaled_m, _LEAST_OWN_SHARE * radius_m)

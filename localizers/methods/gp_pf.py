@@ -52,11 +52,14 @@ class GpPF(PF):
         residuals_db = means_dbm - trend.predict(learnt.node_places)
         return self._radio_map(trend, learnt.node_xy, residuals_db, cells), observed_dbm
 
+    def unseen_noise(self) -> Floats:
+        """In dB: the usual scatter, for each anchor that no node heard twice."""
+        has_repeats = self._trend.columns.nodes.readings.max(axis=0) > 1
+        return np.where(has_repeats, 0.0, _USUAL_SD_DB)
+
     def _radio_map(
         self, trend: Trend, node_xy: Floats, residuals_db: Floats, cells: Places
     ) -> Likelihood:
         shadowing_db, variance_db2 = predict(node_xy, residuals_db, self._covariance, cells.xy)
-        nodes = trend.columns.nodes
-        has_repeats = nodes.readings.max(axis=0) > 1
-        variance_db2 = variance_db2 + np.where(has_repeats, nodes.repeat_variance, _USUAL_SD_DB**2)
+        variance_db2 = variance_db2 + trend.columns.nodes.repeat_variance + self.unseen_noise() ** 2
         return Likelihood.gaussian(trend.predict(cells) + shadowing_db, variance_db2)

@@ -98,6 +98,10 @@ class ParticleLocalizer(Method):
             rows: Other samples, to observe.
         """
 
+    def unseen_noise(self) -> Floats | float:
+        """After `tabulate`, the scatter (columns,) that a scan has and a sample lacks."""
+        return 0.0
+
     def fit(self, site: Site, survey: Survey, rng: np.random.Generator) -> None:
         """Tabulates the likelihood over the region, and scales the radius.
 
@@ -144,6 +148,7 @@ class ParticleLocalizer(Method):
             rows = np.concatenate(trials)
             trial = made + np.repeat(np.arange(len(trials)), list(map(len, trials)))
             likelihood, observed = self.hold_out(site, survey, cells, train, rows)
+            observed = rng.normal(observed, self.unseen_noise())
             heard = ~np.isnan(observed).all(axis=1)
             yield _Fold(likelihood, observed[heard], survey.xy[rows[heard]], trial[heard])
             made += len(trials)
@@ -169,4 +174,6 @@ class ParticleLocalizer(Method):
             error_m.append(np.hypot(*(posterior.xy - true_xy).T))
             radius_m.append(posterior.radius95_m)
         trial = np.concatenate([fold.trial for fold in folds])
-        return RadiusScale.fit(np.concatenate(error_m), np.concatenate(radius_m), trial)
+        return RadiusScale.fit(
+            np.concatenate(error_m), np.concatenate(radius_m), trial, least_factor=0
+        )
