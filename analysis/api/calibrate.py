@@ -1,12 +1,13 @@
 """`calibrate`: fit a twin to a recording, and write it."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...sim.recording.reader import as_recording
 from ...sim.recording.recording import Recording
 from .. import views
-from ..calibration.radio import fitted_readings
+from ..calibration.draft import fitted_part
+from ..calibration.mistakes import doubts_named
 from ..calibration.twin import Twin, fit_twin
 from ..evaluation.simulation import simulate_scenario
 from ..views import FigureFormat
@@ -19,35 +20,43 @@ def calibrate(
     out: str | Path | None = None,
     *,
     technology: str | None = None,
+    walk: Recording | str | Path | None = None,
+    accept: str | Sequence[str] = (),
     figures: FigureFormat = "png",
 ) -> Twin:
     """Fits a scenario, the twin, to a recording's survey.
 
-    The radio is fitted to the survey's RSSI and ranges. The twin's tags move as the recording's
-    did, but their readings play no part, so `evaluate` on the recording is a fair test of it.
+    The radio is fitted to the survey's readings, and then adjusted until localizers err as much on
+    held-out parts of the twin's survey as of the measured one. The twin's tags move as the
+    recording's did, but their readings play no part, so `evaluate` on the recording is a fair test.
 
     Args:
         recording: A `Recording`, or its folder.
         out: The YAML file to write. A figure of the same name sets the measured survey beside one
             that the twin simulates. Without it, nothing is written.
         technology: The preset for what a survey cannot show, such as the frequency. Without it,
-            "wifi-rtt" if the survey has ranges, and otherwise "wifi".
+            the one that the recording names, or else a guess from its readings.
+        walk: A recording, or its folder, whose tags scanned the same site on another day. The
+            drift is fitted to them, so judge the twin on other scans. Without it, the usual drift.
+        accept: The doubts that should not stop it: "anchors", "units", "power" or "mismatch".
         figures: "pdf" or "svg" also saves the figure in that format, at a column's width.
 
     Returns:
-        The twin. Its `scenario` can be given to `run`, `sweep` and `place`.
+        The twin. Its `scenario` can be given to `run`, `sweep` and `place`, and its `predict`
+        gives errors with intervals.
 
     Raises:
-        InputError: If the recording cannot be read, its survey is too small or too large, the
-            technology is unknown, or `out` would replace a file that floorwave did not write.
+        InputError: If the recording cannot be read, its survey is too small or too large, it
+            shows a mistake, no twin matches it, the technology is unknown, or `out` would replace
+            a file that floorwave did not write. Nothing is written then.
     """
     recording = as_recording(recording)
     check_figures(figures)
     output = ScenarioOutput(out, views.TWIN_SUFFIXES) if out is not None else None
-    twin = fit_twin(recording, technology)
+    doubts = doubts_named(accept)
+    twin = fit_twin(recording, technology, None if walk is None else as_recording(walk), doubts)
     if output:
-        measured = replace(recording, survey=fitted_readings(recording.survey))
         simulated = simulate_scenario(twin.scenario).recording
         with output.staged(twin.yaml) as path:
-            views.write_twin(measured, simulated, twin.scenario, path, figures)
+            views.write_twin(fitted_part(recording), simulated, twin.scenario, path, figures)
     return twin

@@ -5,38 +5,29 @@ from dataclasses import replace
 import numpy as np
 
 from ...sim.base.arrays import Floats, Ints
-from ...sim.base.errors import InputError, check_limit
+from ...sim.base.errors import check_limit
 from ...sim.recording.kinds import RANGE, RSSI
 from ...sim.recording.site import UNKNOWN_LEVEL, Site
 from ...sim.recording.survey import Survey
 
-MAX_FITTED_ANCHORS = 2_000
-"""The most anchors in a twin."""
 MAX_FITTED_CELLS = 100_000_000
 """The most samples times anchors. The fit holds them all, since silence is evidence too."""
 
-_RARE_SHARE = 0.05  # of all readings: anchors that hold less between them may be left out
 _NEAREST_NODES = 5  # their mean evens out the fading, and they are still close to the anchor
 _SMALLER_SURVEY = "Import one building, one level or one part of the survey at a time."
 
 
 def choose_anchors(survey: Survey) -> Ints:
-    """The indices of the anchors that the survey heard. Of too many, the rarest are left out.
+    """The indices of the anchors that the survey heard.
 
     Raises:
-        InputError: If the survey is too large for that to do.
+        InputError: If the survey is too large to fit.
     """
-    readings = survey.heard_per_anchor()
-    heard = np.flatnonzero(readings)
-    most_heard = heard[np.argsort(-readings[heard], kind="stable")[:MAX_FITTED_ANCHORS]]
-    if readings[most_heard].sum() < (1 - _RARE_SHARE) * readings.sum():
-        raise InputError(
-            f"the survey hears {len(heard):,} anchors, and a twin has at most "
-            f"{MAX_FITTED_ANCHORS:,}. {_SMALLER_SURVEY}"
-        )
-    cells = len(survey) * len(most_heard)
-    check_limit(cells, MAX_FITTED_CELLS, "samples times anchors to fit", _SMALLER_SURVEY)
-    return np.sort(most_heard)
+    heard = np.flatnonzero(survey.heard_per_anchor())
+    cells = len(survey) * len(heard)
+    what = f"samples times anchors to fit, with {len(heard):,} anchors"
+    check_limit(cells, MAX_FITTED_CELLS, what, _SMALLER_SURVEY)
+    return heard
 
 
 def fit_anchor_levels(site: Site, survey: Survey) -> tuple[Site, Ints]:

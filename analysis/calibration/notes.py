@@ -1,58 +1,73 @@
 """Where a twin falls short of its recording, in words."""
 
-import numpy as np
-
-from ...scenarios.schema.scenario import Scenario
-from ...sim.recording.kinds import Kind
+from ...sim.recording.kinds import ARRIVAL, AZIMUTH, RANGE, RSSI
 from ...sim.recording.recording import Recording
-from ...sim.recording.survey import Survey
-from .radio import FITTED_KINDS, fitted_readings
+from .conditions import has_other_devices
+from .draft import Draft
+from .receiver import has_repeats
+from .technology import Technology
+
+_NOISE_KEYS = {
+    RSSI: "radio.noise_db",
+    RANGE: "radio.ranging.noise_m",
+    ARRIVAL: "radio.arrival.noise_m",
+    AZIMUTH: "radio.azimuth.noise_deg",
+}
 
 
-def twin_notes(recording: Recording, twin: Scenario) -> list[str]:
-    """What the twin leaves out, what it had to assume, and when its errors are too hopeful."""
-    survey = recording.survey
+def assumptions(draft: Draft, technology: Technology, has_walk: bool) -> dict[str, str]:
+    """By its path, each key that the survey could not show, and a sentence on what would."""
+    survey = draft.measured.survey
+    assumed = {}
+    if technology.is_guessed:
+        assumed["radio.technology"] = "A guess from the readings. Name it with --technology."
+    for kind in survey.kinds:
+        if not has_repeats(survey, kind):
+            assumed[_NOISE_KEYS[kind]] = "It takes several samples at each node."
+    if AZIMUTH in survey.kinds:
+        assumed["radio.azimuth.correlation_m"] = "The preset's."
+    if RSSI in survey.kinds and not has_walk:
+        assumed["conditions.drift"] = "As on other sites. Pass --walk with scans of another day."
+    if RSSI in survey.kinds and has_other_devices(draft.measured):
+        assumed["conditions.devices"] = "The tags name other devices, which differ as is usual."
+    elif RSSI in survey.kinds and not has_walk:
+        assumed["conditions.devices"] = "The tags are taken to read as the surveyor's radio did."
+    if "noise" in draft.data["conditions"]:
+        assumed["conditions.noise.refresh_s"] = "Multiply it by the seconds between the samples."
+    if any("sensors" in tag for tag in draft.data["tags"]):
+        assumed["tags.*.sensors"] = "Their usual errors, since no survey holds their readings."
+    return assumed
+
+
+def twin_notes(recording: Recording, draft: Draft) -> list[str]:
+    """What the twin leaves out, and the questions that it cannot answer."""
+    fitted = draft.measured.survey
     notes = [
         f"The {kind.title} readings were not fitted, so the twin makes none. Its errors are those "
         "of localizers that do without them."
-        for kind in survey.kinds
-        if kind not in FITTED_KINDS
+        for kind in recording.survey.kinds
+        if kind not in fitted.kinds
     ]
     notes += [
-        f"No node has two {kind.title} readings from one anchor, so their noise is assumed, not "
-        "fitted. The twin cannot say what more samples or scans would gain."
-        for kind in FITTED_KINDS
-        if noise_is_assumed(survey, kind)
+        f"Too few nodes have two {kind.title} readings from one anchor, so their noise is assumed, "
+        "not fitted. The twin cannot say what more samples or scans would gain."
+        for kind in fitted.kinds
+        if not has_repeats(fitted, kind)
     ]
-    notes += _partly_known_plans(recording)
-    notes += _left_out(recording, twin)
-    notes += _partly_known_anchors(recording, twin)
-    if twin.radio.dead_spots:
-        notes.append(
-            "Anchors fall silent behind walls that the recording does not show. On such floors "
-            "the twin's error can be half the real one: compare it with floorwave evaluate."
-        )
-    return notes
+    return [*notes, *_partly_known_plans(recording), *_left_out(recording, draft), *draft.notes]
 
 
-def noise_is_assumed(survey: Survey, kind: Kind) -> bool:
-    """Whether the survey holds that kind, but no repeat from which to measure its noise."""
-    return kind in survey.kinds and survey.heard_by_node(kind).readings.values.max() < 2
-
-
-def _left_out(recording: Recording, twin: Scenario) -> list[str]:
-    site = recording.site
-    heard = np.flatnonzero(fitted_readings(recording.survey).heard_per_anchor())
+def _left_out(recording: Recording, draft: Draft) -> list[str]:
+    measured = draft.measured
     parts = (
-        ("anchors that the survey never heard", site.anchors, heard),
-        (f"the rarest of the anchors heard, to keep {len(twin.anchors):,}", heard, twin.anchors),
-        ("nodes that lie outside the plan", recording.survey.node_xy, twin.node_places.xy),
-        ("tags, to keep it quick", recording.tags, twin.tags),
+        ("anchors that the survey never heard", recording.site.anchors, measured.site.anchors),
+        ("nodes that lie outside the plan", recording.survey.node_xy, measured.survey.node_xy),
+        ("tags, to keep it quick", recording.tags, draft.data["tags"]),
     )
     return [
-        f"The twin leaves out {what}: {len(measured) - len(kept):,} of {len(measured):,}."
-        for what, measured, kept in parts
-        if len(kept) < len(measured)
+        f"The twin leaves out {what}: {len(whole) - len(kept):,} of {len(whole):,}."
+        for what, whole, kept in parts
+        if len(kept) < len(whole)
     ]
 
 
@@ -64,17 +79,4 @@ def _partly_known_plans(recording: Recording) -> list[str]:
     return [
         f"The recording has the plans of {known} of {len(levels)} levels. A scenario tells "
         "localizers all or none, and the twin tells none."
-    ]
-
-
-def _partly_known_anchors(recording: Recording, twin: Scenario) -> list[str]:
-    site = recording.site
-    in_twin = np.isin(site.anchors, twin.site.anchors)
-    known = np.isfinite(site.anchor_xy[in_twin, 0])
-    if known.all() or not known.any():
-        return []
-    told = "all" if twin.told.anchors else "none"
-    return [
-        f"The recording gives the positions of {known.sum()} of {len(known)} anchors. A scenario "
-        f"tells localizers all or none, and the twin tells {told}."
     ]

@@ -10,6 +10,7 @@ Each level is fitted by itself, to the links that stay on it.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from scipy.special import ndtr
 from ...localizers.fitting.columns import Columns
 from ...localizers.fitting.trend import fit_trend
 from ...localizers.fitting.wall_trend import WallTrend, fit_walls
+from ...localizers.fitting.wild_readings import mend_wild_readings
 from ...sim.base.arrays import Bools, Floats, Ints
 from ...sim.recording.kinds import RANGE, RSSI, Kind
 from ...sim.recording.places import FIRST_LEVEL
@@ -26,6 +28,12 @@ from ...sim.recording.site import Site
 from ...sim.recording.survey import Survey
 from .receiver import HearingLimit, Receiver, inverse_mills_ratio, share_too_weak
 
+STRAY_CHANCE = 0.001
+"""The least chance that a link is heard, or silent, so that no single one decides a fit."""
+LIMIT_BOUNDS_DBM = (-150, 0)
+"""Every receiver's limit is in between."""
+
+_MOST_ANCHORS = 200  # in one fit, whose cost is cubic in them
 _ROUNDS = 12  # of expectation-maximisation
 _ROUNDS_THAT_LOCATE = (1, 5, 9)  # searching for anchors' positions is the slow part of a round
 _EXPONENT_VARIETY = 3.0  # each anchor's exponent is reported, so it leans on the site's lightly
@@ -35,9 +43,7 @@ _INFORMATIVE_SCORE = 2.0  # a link further under the limit is silent whatever th
 _UNCENSORED_SDS = 1.5  # this far above the limit, under 7 % of residuals are cut off
 
 _PROBIT_LINKS = 50_000  # plenty for two parameters
-_PROBIT_STRAY = 0.001  # the least chance of any link, so that no single one decides
 _PROBIT_START_DB = 8.0  # the width that the search starts from
-_PROBIT_LEVELS_DBM = (-150, 0)  # every receiver's limit is in between
 _PROBIT_WIDTHS_DB = (1, 40)  # from one step of RSSI to half of its range
 _LEAST_DEAD_SPOT_SPREAD_DB = 1.0  # one step of RSSI
 
@@ -82,14 +88,17 @@ class AnchorLines(NamedTuple):
 def fit_propagation(
     site: Site, survey: Survey, receiver: Receiver, fitted_on: Ints
 ) -> list[Propagation]:
-    """One fit for each level in `fitted_on` (anchors,), of the anchors that it assigns there."""
+    """Fits each level to the anchors that `fitted_on` (anchors,) assigns there, in batches."""
     fits = []
     for level in np.unique(fitted_on).tolist():
-        anchors = np.flatnonzero(fitted_on == level)
-        own_site = site.of_anchors(anchors).on_level(level)
-        own_survey = survey_of_level(survey.of_anchors(anchors), level)
-        fitted = _fit_level(own_site, own_survey, receiver)
-        fits.append(Propagation(level, anchors, own_site, own_survey, *fitted))
+        on_level = np.flatnonzero(fitted_on == level)
+        level_survey = survey_of_level(survey, level)
+        batches = ceil(len(on_level) / _MOST_ANCHORS)
+        for anchors in (on_level[first::batches] for first in range(batches)):
+            own_site = site.of_anchors(anchors).on_level(level)
+            own_survey = level_survey.of_anchors(anchors)
+            fitted = _fit_level(own_site, own_survey, receiver)
+            fits.append(Propagation(level, anchors, own_site, own_survey, *fitted))
     return fits
 
 
@@ -112,12 +121,6 @@ def anchor_lines(fits: Sequence[Propagation], kind: Kind) -> AnchorLines:
     return AnchorLines(anchors, np.array(intercept), np.array(slope))
 
 
-def shared_dead_spots(fits: Sequence[Propagation]) -> HearingLimit | None:
-    """The median of the levels' dead spots, since a scenario has one model of them."""
-    limits = [fit.dead_spots for fit in fits if fit.dead_spots]
-    return HearingLimit(*np.median(limits, axis=0)) if limits else None
-
-
 def _fit_level(
     site: Site, survey: Survey, receiver: Receiver
 ) -> tuple[WallTrend, Floats, HearingLimit | None]:
@@ -126,7 +129,8 @@ def _fit_level(
     Returns:
         The trend, the residuals and the dead spots, as in `Propagation`.
     """
-    means = {RSSI: receiver.uncensored_means(survey), RANGE: survey.by_node(survey.range_m).mean}
+    range_m = mend_wild_readings(survey.only([RANGE.name])).range_m
+    means = {RSSI: receiver.uncensored_means(survey), RANGE: survey.by_node(range_m).mean}
     places = survey.node_places
     nodes = Survey(means, places.xy, survey.height_m, places.level)
     columns = Columns(nodes)
@@ -145,7 +149,7 @@ def _fit_level(
     for number in range(_ROUNDS):
         expected_dbm = expected[:, rssi]
         if receiver.has_dead_spots:
-            limit = _fit_dead_spots(expected_dbm, silent, sd_db, limit.level_dbm)
+            limit = _fit_dead_spots(expected_dbm, silent, other_loss, sd_db, limit.level_dbm)
         imputed_dbm, sd_db = _impute(measured_dbm, expected_dbm, sd_db, limit, other_loss)
 
         complete = nodes.with_values({RSSI: nodes.rssi_dbm.copy()})
@@ -196,7 +200,7 @@ def _impute(
 
 
 def _fit_dead_spots(
-    expected_dbm: Floats, silent: Bools, sd_db: float, start_dbm: float
+    expected_dbm: Floats, silent: Bools, other_loss: Floats, sd_db: float, start_dbm: float
 ) -> HearingLimit:
     """A probit regression of silence on the expected level.
 
@@ -204,14 +208,16 @@ def _fit_dead_spots(
     """
     some = slice(None, None, silent.size // _PROBIT_LINKS + 1)
     level_dbm = expected_dbm.ravel()[some]
-    sign = np.where(silent.ravel()[some], 1, -1)
+    is_silent = silent.ravel()[some]
+    kept = 1 - np.broadcast_to(other_loss, silent.shape).ravel()[some]
 
     def cost(parameters: Floats) -> float:
         limit_dbm, width_db = parameters
-        chance = ndtr(sign * (limit_dbm - level_dbm) / width_db)
-        return -float(np.log(_PROBIT_STRAY + chance).mean())
+        heard = kept * ndtr((level_dbm - limit_dbm) / width_db)
+        chance = np.where(is_silent, 1 - heard, heard)
+        return -float(np.log(STRAY_CHANCE + chance).mean())
 
-    bounds = [_PROBIT_LEVELS_DBM, _PROBIT_WIDTHS_DB]
+    bounds = [LIMIT_BOUNDS_DBM, _PROBIT_WIDTHS_DB]
     limit_dbm, width_db = minimize(cost, [start_dbm, _PROBIT_START_DB], bounds=bounds).x
     variance = max(width_db**2 - sd_db**2, _LEAST_DEAD_SPOT_SPREAD_DB**2)
     return HearingLimit(limit_dbm, np.sqrt(variance))

@@ -8,9 +8,11 @@ from scipy.special import ndtr, ndtri
 
 from ...sim.base.arrays import Floats, Ints
 from ...sim.base.neighbours import nearest
+from ...sim.recording.kinds import RSSI, Kind
 from ...sim.recording.survey import NodeStatistics, Survey
 
 _ASSUMED_NOISE_DB = 1.0  # for a survey without repeats
+_FEWEST_REPEATS = 20  # fewer are visits that happened to meet, perhaps days apart
 _LEAST_NOISE_DB = 0.1  # keeps standard scores finite for a noiseless receiver
 _MOST_SCORE = 8.0  # a normal tail beyond this is lost in rounding
 _CENSORING_ROUNDS = 10  # each corrects what the last left, so a few are enough
@@ -61,6 +63,7 @@ class Receiver:
         dropout: The chance that a strong reading is lost.
         sensitivity_dbm: Weaker readings are lost. None if no reading was near it.
         has_dead_spots: Whether anchors fall silent well above the sensitivity.
+        dead_spots: Where they do, once `hearing` has fitted that.
     """
 
     step_db: float = 1.0
@@ -69,6 +72,13 @@ class Receiver:
     dropout: float = 0.0
     sensitivity_dbm: float | None = None
     has_dead_spots: bool = False
+    dead_spots: HearingLimit | None = None
+
+    def scores(self, power_dbm: Floats) -> Floats:
+        """By how many standard deviations of the noise each power exceeds the sensitivity."""
+        assert self.sensitivity_dbm is not None
+        scores = (power_dbm - self.sensitivity_dbm) / max(self.noise_db, _LEAST_NOISE_DB)
+        return scores.clip(-_MOST_SCORE, _MOST_SCORE)
 
     def fresh_scans(self, samples: Ints) -> Floats:
         """How many of so many samples in a row are independent."""
@@ -94,7 +104,7 @@ class Receiver:
         lost = survey.samples[:, None] - nodes.readings
         mean_dbm = nodes.mean
         for _ in range(_CENSORING_ROUNDS):
-            score = np.clip((self.sensitivity_dbm - mean_dbm) / noise_db, -_MOST_SCORE, _MOST_SCORE)
+            score = -self.scores(mean_dbm)
             weak = lost * share_too_weak(score, self.dropout)
             weak_dbm = mean_dbm - noise_db * inverse_mills_ratio(score)
             mean_dbm = (nodes.readings * nodes.mean + weak * weak_dbm) / (nodes.readings + weak)
@@ -124,11 +134,24 @@ def share_too_weak(score: Floats, other_loss: Floats | float) -> Floats:
     return ndtr(score) / (ndtr(score) + other_loss * ndtr(-score))
 
 
-def fit_receiver(survey: Survey) -> Receiver:
-    """The receiver, from the repeats at each node. Without RSSI, only its dropout is fitted."""
+def has_repeats(survey: Survey, kind: Kind) -> bool:
+    """Whether nodes hold enough readings of one anchor to show the noise between them."""
+    readings = np.bincount(survey.node, survey.heard_per_scan(kind) > 0)
+    repeats = np.maximum(readings - 1, 0).sum()
+    is_enough = repeats >= min(_FEWEST_REPEATS, len(readings))
+    return bool(is_enough and survey.heard_by_node(kind).readings.values.max() > 1)
+
+
+def fit_receiver(survey: Survey, anchor_level: Ints) -> Receiver:
+    """The receiver, from the repeats at each node. Without RSSI, only its dropout is fitted.
+
+    `anchor_level` is (anchors,): the level on which each is heard best.
+    """
     readings_dbm = survey.rssi_dbm[~np.isnan(survey.rssi_dbm)]
     if not len(readings_dbm):
-        return Receiver(dropout=float(1 - survey.heard.mean()))
+        on_level = np.reshape(survey.level, (-1, 1)) == anchor_level  # no slab is in the way
+        by_nearness = survey.by_node(np.where(on_level, -survey.range_m, np.nan))
+        return Receiver(dropout=_fit_dropout(survey, by_nearness))
     nodes = survey.by_node(survey.rssi_dbm)
     step_db = _fit_step_db(readings_dbm)
     noise_db, noise_scans = _fit_noise(survey, nodes, step_db)
@@ -159,9 +182,9 @@ def _fit_step_db(readings_dbm: Floats) -> float:
 
 def _fit_noise(survey: Survey, nodes: NodeStatistics, step_db: float) -> tuple[float, int]:
     """The noise in dB between repeats where the signal is strong, and how many scans it lasts."""
-    repeated = nodes.readings > 1
-    if not repeated.any():
+    if not has_repeats(survey, RSSI):
         return _ASSUMED_NOISE_DB, 1
+    repeated = nodes.readings > 1
     strong = repeated & (nodes.mean >= np.nanmedian(nodes.mean))
     if not strong.any():  # any repeat is better than an assumption
         strong = repeated
@@ -188,7 +211,7 @@ def _fit_noise(survey: Survey, nodes: NodeStatistics, step_db: float) -> tuple[f
 def _fit_dropout(survey: Survey, nodes: NodeStatistics) -> float:
     """The share of readings lost where the signal is strong.
 
-    Strength is judged by a node's neighbours, since a node that lost everything has no level.
+    Strength is judged by the means of a node's neighbours, since one that lost everything has none.
     """
     around_dbm = np.empty_like(nodes.mean)
     node_level = np.broadcast_to(survey.node_places.level, len(survey.node_xy))

@@ -10,7 +10,7 @@ from ...sim.recording.kinds import RSSI
 from ...sim.recording.survey import Survey
 from .blocks import Block, plain_float
 from .covariance import Covariance, fit_covariance
-from .propagation import Propagation, anchor_lines, shared_dead_spots
+from .propagation import Propagation, anchor_lines
 from .receiver import Receiver
 
 _USUAL_CORRELATION_M = 3.0  # of shadowing; surveys of rooms give 2 to 6 m
@@ -49,11 +49,6 @@ def fit_rssi(
         "noise_scans": receiver.noise_scans,
         "rssi_step_db": receiver.step_db,
     }
-    if dead_spots := shared_dead_spots(fits):
-        shared["dead_spots"] = {
-            "below_dbm": plain_float(dead_spots.level_dbm, 1),
-            "spread_db": plain_float(dead_spots.spread_db, 1),
-        }
     own = {
         anchor: {
             "radio": {"path_loss": {"exponent": plain_float(exponent)}},
@@ -62,6 +57,31 @@ def fit_rssi(
         for anchor, power_dbm, exponent in zip(lines.anchors, powers_dbm, exponents, strict=True)
     }
     return shared, own
+
+
+def place_sd_db(radio: Block) -> float:
+    """The standard deviation of a fitted radio's shadowing and fading together."""
+    return float(np.hypot(radio["shadowing"]["sigma_db"], _fading_db(radio)[1]))
+
+
+def scatter_db(radio: Block) -> float:
+    """The same with its noise; 0 for a radio that was fitted to no RSSI."""
+    return float(np.hypot(place_sd_db(radio), radio["noise_db"])) if "noise_db" in radio else 0.0
+
+
+def scale_fine_scatter(radio: Block, factor: float) -> None:
+    """Multiplies the scatter that no survey can map, the fading and the noise together.
+
+    The fading takes the change as far as it can, from none to Rayleigh's, and the noise the rest.
+    The mean power in dB stays as it is.
+    """
+    mean_db, fading_db = _fading_db(radio)
+    variance = factor**2 * (fading_db**2 + radio["noise_db"] ** 2)
+    radio["multipath"] = _multipath(np.sqrt(max(variance - radio["noise_db"] ** 2, 0)))
+    new_mean_db, new_fading_db = _fading_db(radio)
+    radio["noise_db"] = plain_float(np.sqrt(max(variance - new_fading_db**2, 0)))
+    reference_db = radio["path_loss"]["reference_db"] + new_mean_db - mean_db
+    radio["path_loss"]["reference_db"] = plain_float(reference_db)
 
 
 def _sensitivity_dbm(survey: Survey, receiver: Receiver, preset: RadioSpec) -> float:
@@ -88,10 +108,19 @@ def _shadowing_and_multipath(
         "sigma_db": plain_float(np.sqrt(covariance.correlated_sd**2 + excess_variance)),
         "correlation_m": plain_float(covariance.correlation_m),
     }
-    multipath: Block = {"model": "none"}
-    if nugget_db > _NO_FADING_DB:
-        multipath = {"model": "rician", "k_db": plain_float(k_db, 1)}
-    return {"shadowing": shadowing, "multipath": multipath}, mean_db
+    return {"shadowing": shadowing, "multipath": _multipath(nugget_db)}, mean_db
+
+
+def _multipath(sd_db: float) -> Block:
+    if sd_db <= _NO_FADING_DB:
+        return {"model": "none"}
+    return {"model": "rician", "k_db": plain_float(_rician_factor_db(sd_db), 1)}
+
+
+def _fading_db(radio: Block) -> tuple[float, float]:
+    """The mean and the standard deviation of a radio's multipath."""
+    k_db = radio["multipath"].get("k_db")
+    return (0.0, 0.0) if k_db is None else rician_in_db(k_db)
 
 
 def _rician_factor_db(sd_db: float) -> float:

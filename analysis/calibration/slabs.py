@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import ndtr
+from scipy.special import log_ndtr, ndtr
 
-from ...scenarios.loading.opening import load_scenario
 from ...scenarios.schema.scenario import Scenario
 from ...sim.base.arrays import Floats, Ints
 from ...sim.base.settings import overlay
@@ -24,14 +23,14 @@ from ...sim.recording.places import Places
 from ...sim.recording.survey import Survey
 from ...sim.site.levels import Levels
 from .blocks import Block, plain_float
-from .propagation import Propagation, shared_dead_spots
+from .propagation import STRAY_CHANCE, Propagation
 from .receiver import HearingLimit, Receiver
+from .rssi import place_sd_db
 
 _MOST_LINKS = 200_000  # plenty for a few losses
 _FEWEST_HEARD_LINKS = 20  # with fewer, a loss rests on the silence and the prior
 _SLAB_PRIOR_SD_DB = 10.0  # of one more slab's loss, about the usual one for the band
 _SLAB_BOUNDS_DB = (0, 100)
-_SD_START_DB = 6.0
 _SD_BOUNDS_DB = (0.5, 30)  # from the rounding of RSSI to half of its range
 
 
@@ -68,16 +67,18 @@ def add_slab_losses(
         return data, []
     if RSSI not in survey.kinds:
         return data, ["Without RSSI, the loss through slabs was not fitted. It is the preset's."]
-    draft = load_scenario(overlay(data, {"radio": {"floor_loss_db": [0]}}))
+    draft = Scenario.model_validate(overlay(data, {"radio": {"floor_loss_db": [0]}}))
     parts = _links_through_slabs(draft, survey, receiver, fits)
     links = _Links(*map(np.concatenate, zip(*parts, strict=True)))
     most_slabs = max(most_slabs, int(links.slabs.max(initial=0)))
     preset = RadioSpec.model_validate({"technology": draft.radio.technology})
     usual_db = floor_loss_db(preset, np.arange(most_slabs + 1))
-    limit = shared_dead_spots(fits)
+    limit = receiver.dead_spots
     if limit is None and receiver.sensitivity_dbm is not None:
         limit = receiver.hearing_limit(float(np.median(survey.samples)))
-    totals_db = _fit_totals_db(links, np.diff(usual_db), limit)
+    noise_db = receiver.noise_db / np.sqrt(np.median(receiver.fresh_scans(survey.samples)))
+    sd_db = np.clip(np.hypot(place_sd_db(data["radio"]), noise_db), *_SD_BOUNDS_DB)
+    totals_db = _fit_totals_db(links, np.diff(usual_db), limit, sd_db)
 
     data = deepcopy(data)
     data["radio"]["floor_loss_db"] = [plain_float(total_db, 1) for total_db in totals_db]
@@ -87,31 +88,38 @@ def add_slab_losses(
     return data, [*_unfitted_notes(links, most_slabs), *_missing_storey_notes(levels)]
 
 
-def _fit_totals_db(links: _Links, usual_db: Floats, limit: HearingLimit | None) -> Floats:
+def _fit_totals_db(
+    links: _Links, usual_db: Floats, limit: HearingLimit | None, sd_db: float
+) -> Floats:
     """(slabs,): the most probable totals, which never fall from one slab to the next.
 
     Args:
         links: Heard and silent.
         usual_db: (slabs,): what each slab usually adds to those before it.
         limit: Under it, a link is silent. None if no link was too weak.
+        sd_db: Of a node's mean in the twin. Real links through slabs scatter more, so their powers
+            get a spread of their own. Whether they are heard is judged by this one, or the twin
+            would hear too few of them.
     """
     heard = ~np.isnan(links.measured_dbm)
-    other_loss = links.other_loss[~heard]
 
     def cost(parameters: Floats) -> float:
-        sd_db = parameters[0]
+        own_sd_db = parameters[0]
         each_db = parameters[1:]
         mean_dbm = links.expected_dbm - np.cumsum(each_db)[links.slabs - 1]
-        scores = (links.measured_dbm[heard] - mean_dbm[heard]) / sd_db
-        log_likelihood = -0.5 * (scores**2).sum() - len(scores) * np.log(sd_db)
+        scores = (links.measured_dbm[heard] - mean_dbm[heard]) / own_sd_db
+        log_likelihood = -0.5 * (scores**2).sum() - len(scores) * np.log(own_sd_db)
         if limit:
-            strong = ndtr((mean_dbm[~heard] - limit.level_dbm) / np.hypot(sd_db, limit.spread_db))
-            log_likelihood += np.log(1 - strong + other_loss * strong).sum()
+            margin_db = mean_dbm - limit.level_dbm
+            truncation = log_ndtr(margin_db[heard] / np.hypot(own_sd_db, limit.spread_db))
+            chance = (1 - links.other_loss) * ndtr(margin_db / np.hypot(sd_db, limit.spread_db))
+            chance = np.where(heard, chance, 1 - chance)
+            log_likelihood += np.log(STRAY_CHANCE + chance).sum() - truncation.sum()
         log_prior = -0.5 * (((each_db - usual_db) / _SLAB_PRIOR_SD_DB) ** 2).sum()
         return -float(log_likelihood + log_prior)
 
     bounds = [_SD_BOUNDS_DB] + len(usual_db) * [_SLAB_BOUNDS_DB]
-    return np.cumsum(minimize(cost, [_SD_START_DB, *usual_db], bounds=bounds).x[1:])
+    return np.cumsum(minimize(cost, [sd_db, *usual_db], bounds=bounds).x[1:])
 
 
 def _power_corrections_db(

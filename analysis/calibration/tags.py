@@ -10,10 +10,14 @@ import numpy as np
 import shapely
 
 from ...sim.base.arrays import Floats
+from ...sim.recording.kinds import PRESSURE, STEPS
 from ...sim.recording.recording import Recording, TagRecord
 from ...sim.site.floor import Floor
 from ...sim.site.levels import Levels
 from .blocks import Block, level_key, plain_float
+
+TAG_SENSORS = {STEPS: "steps", PRESSURE: "barometer"}
+"""By kind, the sensors that a twin's tags carry if the recording's did. No survey holds these."""
 
 _MOST_TAGS = 300  # enough for a steady error, and quick to simulate
 _CLEARANCE_M = 0.02  # from walls, so that a rounded position is still on the floor
@@ -43,14 +47,19 @@ class Stay(NamedTuple):
     xy: Floats
 
 
+def choose_tags(tags: list[TagRecord]) -> list[TagRecord]:
+    """Those that a twin has: all, or of very many an even selection."""
+    return tags[:: (len(tags) - 1) // _MOST_TAGS + 1]
+
+
 def fit_tags(recording: Recording, levels: Levels) -> tuple[list[Block], float]:
-    """The `tags` block and `duration_s`. Of very many tags, an even selection is taken.
+    """The `tags` block and `duration_s`.
 
     Args:
         recording: Its tags, and its site for the plans that were known.
         levels: The twin's, each with a floor.
     """
-    tags = recording.tags[:: len(recording.tags) // _MOST_TAGS + 1]
+    tags = recording.tags
     blocks = [_tag_block(tag, levels, recording.site.levels) for tag in tags]
     intervals_s = [block["scan_interval_s"] for block in blocks]
     durations_s = np.multiply([len(tag.scans) for tag in tags], intervals_s)
@@ -87,6 +96,10 @@ def _tag_block(tag: TagRecord, levels: Levels, known: Levels) -> Block:
         **level_key(levels, first.level),
         **motion,
     }
+    if tag.scans.device:
+        block["device"] = tag.scans.device[:_LONGEST_NAME]
+    if sensors := [name for kind, name in TAG_SENSORS.items() if kind in tag.scans.kinds]:
+        block["sensors"] = sensors
     if tag.scans.speed_mps != block.get("speed_mps", 0):
         block["told_speed_mps"] = min(tag.scans.speed_mps, max(_SPEED_BOUNDS_MPS))
     return block

@@ -1,43 +1,45 @@
-"""The twin: a scenario that is fitted to a recording's survey."""
+"""The twin: a scenario that is fitted to a recording's survey, and tested against it."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
-import numpy as np
+import polars as pl
 
-from ...scenarios.loading.opening import load_scenario
+from ...scenarios.loading.opening import apply_options, load_scenario, open_scenario
 from ...scenarios.schema.scenario import Scenario
-from ...sim.base.errors import InputError, suggestion
+from ...sim.base.errors import InputError
 from ...sim.base.yaml_file import dump
-from ...sim.channel.spec import RadioSpec, RangingSpec, presets
-from ...sim.recording.kinds import RANGE, RSSI, Kind
+from ...sim.recording.kinds import RSSI
 from ...sim.recording.recording import Recording
-from ...sim.recording.site import Site
-from ...sim.recording.survey import Survey
-from ...sim.site.levels import Levels
 from ..evaluation.description import scenario_warnings
-from .anchors import choose_anchors, fit_anchor_levels
-from .blocks import Block, level_key
-from .floors import fit_floors, level_blocks
-from .notes import noise_is_assumed, twin_notes
-from .propagation import fit_propagation, survey_of_level
-from .radio import FITTED_KINDS, fit_radio, fitted_readings
-from .receiver import fit_receiver
-from .slabs import add_slab_losses
-from .stairs import add_stairs
-from .tags import fit_tags
+from .anchors import fit_anchor_levels
+from .blocks import Block
+from .conditions import with_later_effects
+from .draft import fit_draft, fitted_part
+from .drift import USUAL_DRIFT, fit_drift
+from .held_out import HeldOutTest
+from .matching import MOST_MISMATCH, Match, match_survey
+from .mistakes import Doubt, Mistake, find_mistakes
+from .notes import assumptions, twin_notes
+from .prediction import error_factor, predict
+from .rssi import scatter_db
+from .technology import choose_technology
 
-_FEWEST_NODES = 4  # an anchor has four unknowns: x, y, power and exponent
-_PLACEMENT_SD_M = 0.05  # small, since the fitted fading holds the real surveyor's misses already
-_LONGEST_NAME = 90  # leaves room for "-twin" in a scenario's name
+_QUICK_LOCALIZERS = ("wknn", "sorensen-knn", "trilateration")
+_MOST_SHARE_OF_GUESS = 0.95  # readings that are unrelated to their places do no better
 _COMMENTS = {
-    "conditions": "The fitted radio already holds the bodies and the device of the survey.",
+    "twin": "How far to trust this file. Every run and sweep of it says so.",
+    "conditions": "Only what the radio does not hold already, as it does the surveyor's body.",
     "told": "Localizers know only what the recording told them.",
     "radio.sensitivity_dbm": "Weaker readings are lost. If the survey lost none, it is a bound.",
+    "radio.tx_power_dbm": "Where the fitted line meets 1 m: no rating, if walls make it steep.",
     "radio.path_loss": "The median. Each anchor has its own power and exponent below.",
     "radio.floor_loss_db": "The total through one, two, three… slabs.",
     "radio.shadowing": "The correlation decides what density buys. A small survey fixes it poorly.",
     "radio.multipath": "The scatter that changes within centimetres.",
-    "radio.noise_db": "Between samples at one node.",
+    "radio.noise_db": "Between samples at one node, and any scatter beyond the deepest fading's.",
     "anchors": "Positions that the recording lacks are estimated, and are often metres off.",
     "tags": "They move as the recording's did. Those tags' readings played no part in the fit.",
     "levels": "An outline is also its level's slab. An obstacle of no height was never surveyed.",
@@ -52,133 +54,151 @@ class Twin:
     Attributes:
         scenario: The twin itself, for `run`, `sweep` or `place`.
         measured: The recording that it was fitted to.
-        yaml: The scenario as the text of a commented file.
-        notes: What was set aside in reading the recording, what the twin leaves out or assumes,
-            and what `check` would warn of.
+        data: The keys of its file.
+        match: Its held-out errors and the measured ones, which `check` gives as a table.
+        assumed: By its path, each key that the survey could not show, with what would show it.
+        notes: What was set aside in reading the recording, what the twin leaves out, the doubts
+            that were accepted, and what `floorwave check` would warn of.
     """
 
     scenario: Scenario
     measured: Recording
-    yaml: str
+    data: Block
+    match: Match
+    assumed: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def check(self) -> pl.DataFrame:
+        """The twin's test of itself: the RMSE on held-out nodes or walks of the two surveys.
+
+        The columns are `localizer`, `inputs`, `survey_share` (what it learnt from), `measured_m`
+        and `simulated_m`.
+        """
+        return self.match.table
+
+    def predict(self, localizers: Sequence[Any] | None = None, seeds: int = 3) -> pl.DataFrame:
+        """The RMSE that tags like the recording's should have on the real site.
+
+        Args:
+            localizers: Names, or entries as in a scenario. Without it, three quick ones.
+            seeds: How many simulations are averaged.
+
+        Returns:
+            A row per localizer that can read the twin, with `localizer` and `rmse_m`; and `low_m`
+            and `high_m`, between which the real RMSE lies 8 times in 10.
+
+        Raises:
+            InputError: If a localizer is unknown, or there is no seed.
+        """
+        if seeds < 1:
+            raise InputError("seeds: give at least 1.")
+        names = localizers.split(",") if isinstance(localizers, str) else localizers
+        source = apply_options(open_scenario(self.data), localizers=names or _QUICK_LOCALIZERS)
+        return predict(source.build(), seeds)
+
+    @cached_property
+    def yaml(self) -> str:
+        """The scenario as the text of a file. The notes head it, since it outlives the terminal."""
+        nodes = len(self.data["survey"]["points"])
+        heading = f"Fitted by floorwave calibrate to a survey of {nodes} nodes. Edit it freely."
+        assumed = [f"{key} is assumed. {reason}" for key, reason in self.assumed.items()]
+        keys = {*self.data, *(f"radio.{key}" for key in self.data["radio"])}
+        comments = {key: comment for key, comment in _COMMENTS.items() if key in keys}
+        return dump(self.data, "\n".join([heading, *self.notes, *assumed]), comments)
 
     @property
     def answer(self) -> str:
         """The main fitted values, in one sentence."""
         radio = self.scenario.radio
-        survey = self.measured.survey
-        phrases = _describe_rssi(radio, survey) if RSSI in survey.kinds else []
+        phrases = self._describe_rssi() if RSSI in self.measured.survey.kinds else []
         if radio.floor_loss_db:
             totals = " / ".join(f"{total_db:g}" for total_db in radio.floor_loss_db)
             phrases.append(f"loss through slabs {totals} dB")
         phrases.append(f"dropout {radio.dropout.probability:.1%}")
-        if radio.ranging:
-            phrases.append(_describe_ranging(radio.ranging, survey))
-        return f"The twin has {', '.join(phrases)}."
+        for key, name in (("ranging", "range"), ("arrival", "arrival")):
+            if errors := getattr(radio, key):
+                growth = f" plus {errors.sigma_per_m:.1%}" if errors.sigma_per_m else ""
+                noise = f"{errors.noise_m:g} m per reading{self._mark(f'radio.{key}.noise_m')}"
+                phrases.append(f"{name} error {errors.sigma_m:g} m{growth} by place, and {noise}")
+        if angles := radio.azimuth:
+            noise = f"{angles.noise_deg:.1f}° per reading{self._mark('radio.azimuth.noise_deg')}"
+            phrases.append(f"angle error {angles.sigma_deg:.1f}° by place, and {noise}")
+        subject = "The scenario, which is no twin," if self.match.failures else "The twin"
+        return f"{subject} is {radio.technology}, and has {', '.join(phrases)}."
 
     def __repr__(self) -> str:
         return self.answer
 
+    def _describe_rssi(self) -> list[str]:
+        radio = self.scenario.radio
+        multipath = radio.multipath
+        return [
+            f"exponent {radio.path_loss.exponent:g}",
+            f"shadowing {radio.shadowing.sigma_db:.1f} dB over {radio.shadowing.correlation_m:g} m",
+            f"Rician K {multipath.k_db:g} dB" if multipath.model == "rician" else "no multipath",
+            f"noise {radio.noise_db:g} dB{self._mark('radio.noise_db')}",
+            f"sensitivity {radio.sensitivity_dbm:g} dBm",
+        ]
 
-def fit_twin(recording: Recording, technology: str | None = None) -> Twin:
+    def _mark(self, key: str) -> str:
+        return " (assumed)" if key in self.assumed else ""
+
+
+def fit_twin(
+    recording: Recording,
+    technology: str | None = None,
+    walk: Recording | None = None,
+    accept: Collection[Doubt] = (),
+) -> Twin:
     """Fits a scenario to a recording's survey. The arguments are those of `calibrate`."""
-    fitted = _fitted_part(recording)
-    technology = technology or ("wifi-rtt" if RANGE in fitted.survey.kinds else "wifi")
-    if technology not in presets():
-        raise InputError(f'unknown technology "{technology}". {suggestion(technology, presets())}')
-    survey = fitted.survey
-    site, fitted_on = fit_anchor_levels(fitted.site, survey)
-    fitted = replace(fitted, site=site)
+    measured = fitted_part(recording)
+    radio = choose_technology(measured, technology)
+    site, _ = fit_anchor_levels(measured.site, measured.survey)
+    accepted = _refuse(recording, find_mistakes(site, measured.survey, radio), accept)
+    drift = None if walk is None else fit_drift(measured, walk)
+    draft = fit_draft(measured, radio.name)
 
-    receiver = fit_receiver(survey)
-    fits = fit_propagation(site, survey, receiver, fitted_on)
-    radio, anchors = fit_radio(site, survey, receiver, fits, technology)
-    levels, wall_loss_db = fit_floors(fitted, fits, np.array([anchor["at"] for anchor in anchors]))
-    if wall_loss_db:
-        radio["wall_loss_db"] = wall_loss_db
-    levels, notes = add_stairs(levels, recording.tags)
-    tags, duration_s = fit_tags(recording, levels)
+    test = HeldOutTest(draft.measured)
+    data, match = match_survey(draft.data, test)
+    accepted += _refuse(recording, _mismatches(match, test), accept)
+    drift = drift or USUAL_DRIFT.at(scatter_db(data["radio"]))
+    data = data | {"conditions": with_later_effects(data["conditions"], measured, drift)}
+    trust = {"error_factor": error_factor(match), "matches": not match.failures}
+    data = {"name": data["name"], "twin": trust, **data}
 
-    data: Block = {"name": f"{recording.name[:_LONGEST_NAME]}-twin", "duration_s": duration_s}
-    if RSSI not in survey.kinds:
-        data["features"] = RANGE.name  # the simulator makes RSSI in any case
-    data |= {
-        "conditions": "ideal",
-        "told": _told_block(site),
-        "radio": radio,
-        "anchors": anchors,
-        "tags": tags,
-        **level_blocks(levels),
-        "survey": _survey_block(survey, levels),
-    }
-    data, slab_notes = add_slab_losses(data, levels, survey, receiver, fits)
     scenario = load_scenario(data)
-    notes += [*slab_notes, *twin_notes(recording, scenario), *scenario_warnings(scenario)]
-    yaml = _commented_yaml(data, len(survey.node_xy), notes)
-    return Twin(scenario, recording, yaml, [*recording.notes, *notes])
+    warnings = scenario_warnings(scenario.model_copy(update={"twin": None}))
+    notes = [*recording.notes, *accepted, *twin_notes(recording, draft), *warnings]
+    assumed = assumptions(draft, radio, has_walk=walk is not None)
+    return Twin(scenario, recording, data, match, assumed, notes)
 
 
-def _fitted_part(recording: Recording) -> Recording:
-    """With only the anchors that the twin has, and the kinds of reading that it simulates."""
-    survey = fitted_readings(recording.survey)
-    hearing_nodes = np.unique(survey.node[survey.heard_per_scan() > 0])
-    if len(hearing_nodes) < _FEWEST_NODES:
-        kinds = " or ".join(kind.title for kind in FITTED_KINDS)
-        raise InputError(
-            f"{recording.name}: under {_FEWEST_NODES} nodes hold any {kinds}, from which a twin is "
-            "fitted. Survey more."
+def _mismatches(match: Match, test: HeldOutTest) -> Iterable[Mistake]:
+    best_m = min((error.rmse_m for error in match.measured.values()), default=0)
+    if best_m > _MOST_SHARE_OF_GUESS * test.guess_m:
+        yield Mistake(
+            Doubt.MISMATCH,
+            f"the survey's readings say nothing of their places: held out, they are located to "
+            f"{best_m:.2f} m at best, and a blind guess has {test.guess_m:.2f} m. Check that each "
+            "row has its own position, or survey more nodes.",
         )
-    anchors = choose_anchors(survey)
-    site = recording.site.of_anchors(anchors)
-    return replace(recording, site=site, survey=survey.of_anchors(anchors))
+    if match.failures:
+        yield Mistake(
+            Doubt.MISMATCH,
+            f"no twin comes within {MOST_MISMATCH:g} times of this survey on held-out nodes: "
+            f"{'; '.join(match.failures)}. Check the survey's positions, give the plan, or "
+            "calibrate one level at a time. floorwave sweep can thin the recording itself.",
+        )
 
 
-def _told_block(site: Site) -> Block:
-    """A scenario tells all of the anchors' positions or none, so the majority decides."""
-    return {
-        "plan": all(level.floor for level in site.levels),
-        "anchors": bool(np.isfinite(site.anchor_xy[:, 0]).mean() >= 0.5),
-    }
-
-
-def _survey_block(survey: Survey, levels: Levels) -> Block:
-    points = []
-    for index, floor in enumerate(levels.floors):
-        xy = survey_of_level(survey, index).node_xy
-        name = level_key(levels, index).values()
-        points += [[*point, *name] for point in xy[floor.covers(xy)].round(3).tolist()]
-    return {
-        "samples": round(float(np.median(survey.samples))),
-        "placement_sd_m": _PLACEMENT_SD_M,
-        "height_m": survey.height_m,
-        "points": points,
-    }
-
-
-def _commented_yaml(data: Block, nodes: int, notes: list[str]) -> str:
-    """The notes head the file, since it outlives the terminal in which they were shown."""
-    heading = f"Fitted by floorwave calibrate to a survey of {nodes} nodes. Edit it freely."
-    keys = {*data, *(f"radio.{key}" for key in data["radio"])}
-    comments = {key: comment for key, comment in _COMMENTS.items() if key in keys}
-    return dump(data, "\n".join([heading, *notes]), comments)
-
-
-def _describe_rssi(radio: RadioSpec, survey: Survey) -> list[str]:
-    multipath = radio.multipath
-    return [
-        f"exponent {radio.path_loss.exponent:g}",
-        f"shadowing {radio.shadowing.sigma_db:g} dB over {radio.shadowing.correlation_m:g} m",
-        f"Rician K {multipath.k_db:g} dB" if multipath.model == "rician" else "no multipath",
-        f"noise {radio.noise_db:g} dB{_assumed_mark(survey, RSSI)}",
-        f"sensitivity {radio.sensitivity_dbm:g} dBm",
-    ]
-
-
-def _describe_ranging(ranging: RangingSpec, survey: Survey) -> str:
-    growth = f" plus {ranging.sigma_per_m:.1%}" if ranging.sigma_per_m else ""
-    noise = f"{ranging.noise_m:g} m per reading{_assumed_mark(survey, RANGE)}"
-    return f"range error {ranging.sigma_m:g} m{growth} by place, and {noise}"
-
-
-def _assumed_mark(survey: Survey, kind: Kind) -> str:
-    return " (assumed)" if noise_is_assumed(survey, kind) else ""
+def _refuse(recording: Recording, found: Iterable[Mistake], accept: Collection[Doubt]) -> list[str]:
+    """Raises InputError for the first that is not accepted, and gives a note on each that is."""
+    notes = []
+    for doubt, problem in found:
+        if doubt not in accept:
+            names = ",".join(sorted({*accept, doubt}))
+            remedy = f"To write the scenario all the same, pass --accept {names}."
+            raise InputError(f"{recording.name}: {problem} {remedy}")
+        notes.append(f"Accepted, though {problem}")
+    return notes

@@ -16,7 +16,15 @@ def calibrate(
     out: _ScenarioFile = Path("twin.yaml"),
     technology: Annotated[
         str | None,
-        Option(metavar="NAME", help="The preset for what is not fitted. Default: Wi-Fi."),
+        Option(metavar="NAME", help="The preset for what is not fitted. Default: the site's."),
+    ] = None,
+    walk: Annotated[
+        Path | None,
+        Option(metavar="RECORDING", help="Scans from another day, to learn the drift from."),
+    ] = None,
+    accept: Annotated[
+        list[str] | None,
+        Option(metavar="CHECK", help="Go on despite: anchors, units, power or mismatch."),
     ] = None,
     figures: options.Figures = options.Format.PNG,
     json: options.Json = False,
@@ -24,13 +32,29 @@ def calibrate(
     """Fit a scenario, the twin, to a recording's survey."""
     from ..api.calibrate import calibrate
 
-    twin = calibrate(recording, out, technology=technology, figures=figures.value)
+    twin = calibrate(
+        recording, out, technology=technology, walk=walk, accept=accept or (), figures=figures.value
+    )
     warn(*twin.notes)
+    predictions = None if twin.match.failures else twin.predict()
     if json:
-        scenario = twin.scenario.resolved()
-        say_json(answer=twin.answer, scenario=scenario, notes=twin.notes, out=str(out))
-    else:
-        say(twin.answer, f"Wrote {out} and {out.with_suffix('.png')}. Next: floorwave run {out}")
+        say_json(
+            answer=twin.answer,
+            check=twin.check,
+            predictions=predictions,
+            assumed=twin.assumed,
+            scenario=twin.scenario.resolved(),
+            notes=twin.notes,
+            out=str(out),
+        )
+        return
+    say("RMSE in metres on held-out parts of the measured survey, and of the twin's:")
+    say_table(twin.check)
+    if predictions is not None:
+        say("", "Predicted RMSE in metres. The real one is in this interval 8 times in 10:")
+        say_table(predictions)
+    say("", twin.answer, *(f"{key} is assumed. {why}" for key, why in twin.assumed.items()))
+    say(f"Wrote {out} and {out.with_suffix('.png')}. Next: floorwave run {out}")
 
 
 def place(

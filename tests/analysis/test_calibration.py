@@ -10,9 +10,12 @@ from hypothesis import strategies as st
 from scipy.stats import truncnorm
 
 from floorwave.analysis import calibrate, evaluate, run, simulate, sweep
-from floorwave.analysis.calibration.receiver import inverse_mills_ratio
+from floorwave.analysis.calibration.draft import fit_draft, fitted_part
+from floorwave.analysis.calibration.receiver import has_repeats, inverse_mills_ratio
+from floorwave.scenarios import load_scenario
 from floorwave.sim.base.errors import InputError
-from floorwave.sim.recording.kinds import Kind
+from floorwave.sim.base.settings import overlay
+from floorwave.sim.recording.kinds import RSSI, Kind
 
 HALL = {
     "conditions": "ideal",
@@ -39,8 +42,13 @@ HALL = {
 OPEN = {"floor.walls": [], "told.anchors": False, "told.plan": False}
 
 
+def draft_of(recording):
+    """The likelihood's fit, before it is matched to held-out errors."""
+    return load_scenario(fit_draft(fitted_part(recording), "wifi").data)
+
+
 def twin_of(overrides):
-    return calibrate(simulate(HALL, overrides=overrides)).scenario
+    return draft_of(simulate(HALL, overrides=overrides))
 
 
 @pytest.mark.parametrize("sensitivity_dbm", [-120, -66], ids=["all heard", "a third too weak"])
@@ -96,31 +104,74 @@ def test_it_recovers_a_receiver_that_reads_high_and_one_with_another_slope():
 
 
 def test_it_recovers_dead_spots_and_cached_scans():
-    radio = twin_of(
-        {
-            "floor.walls": [],
-            "radio.dead_spots": {"below_dbm": -58, "spread_db": 8},
-            "radio.noise_scans": 4,
-            "survey.samples": 40,
-        }
-    ).radio
-    assert (radio.dead_spots.below_dbm, radio.dead_spots.spread_db) == pytest.approx(
-        (-58, 8), abs=2
-    )
-    assert (radio.noise_scans, radio.noise_db, radio.path_loss.exponent) == pytest.approx(
+    changes = {
+        "floor.walls": [],
+        "radio.dead_spots": {"below_dbm": -58, "spread_db": 8},
+        "radio.noise_scans": 4,
+        "survey.samples": 40,
+    }
+    radios = [twin_of(changes | {"seed": seed}).radio for seed in (1, 2, 3)]
+
+    def mean(*keys):
+        return np.mean([attrgetter(*keys)(radio) for radio in radios], axis=0)
+
+    assert mean("dead_spots.below_dbm", "dead_spots.spread_db") == pytest.approx((-58, 8), abs=1)
+    assert attrgetter("noise_scans", "noise_db", "path_loss.exponent")(radios[0]) == pytest.approx(
         (4, 1.5, 2.6), rel=0.1
     )
 
 
-def test_the_tags_readings_play_no_part():
-    recording = simulate("lab", overrides={"survey.samples": 5})
+@pytest.mark.parametrize("refresh_s", [0, 3])
+def test_it_recovers_how_often_a_phone_renews_its_scans(refresh_s):
+    twin = twin_of({"conditions.noise.refresh_s": refresh_s, "survey.spacing_m": 3})
+    assert twin.conditions.noise.refresh_s == pytest.approx(refresh_s, rel=0.15)
+    assert twin.radio.noise_scans == 1
+
+
+def test_dropout_is_not_taken_for_dead_spots_too():
+    radio = {"dead_spots": {"below_dbm": -58, "spread_db": 8}, "dropout": {"probability": 0.5}}
+    data = overlay(HALL, {"radio": radio, "survey": {"samples": 1}, "floor": {"walls": []}})
+    recording = simulate(data)
+    heard = simulate(draft_of(recording)).survey.heard.mean()
+    assert heard == pytest.approx(recording.survey.heard.mean(), rel=0.1)
+
+
+def test_the_names_of_one_box_share_a_place_and_others_do_not():
+    boxes = [{"name": f"{a['name']}-b", "at": a["at"], "height_m": 3} for a in HALL["anchors"][:3]]
+    anchors = [*HALL["anchors"], *(box | {"tx_power_dbm": 11} for box in boxes)]
+    twin = twin_of(OPEN | {"anchors": anchors, "conditions.sharing.boxes": True})
+    places = [anchor.at for anchor in twin.anchors]
+    assert places[9:] == places[:3] and len(set(places)) == 9
+    assert twin.anchors[0].tx_power_dbm - twin.anchors[9].tx_power_dbm == pytest.approx(4, abs=0.3)
+
+
+def test_it_recovers_the_errors_of_angles():
+    azimuth = {"sigma_deg": 5, "noise_deg": 2, "saturation_deg": 65}
+    anchors = [{"name": f"a{x}-{y}", "at": [x, y]} for x in (0, 30) for y in (0, 20)]
+    radio = {"technology": "ble-aoa", "azimuth": azimuth}
+    fitted = twin_of({"floor.walls": [], "anchors": anchors, "radio": radio}).radio.azimuth
+    assert {key: getattr(fitted, key) for key in azimuth} == pytest.approx(azimuth, rel=0.15)
+
+
+def test_it_recovers_the_errors_of_arrivals():
+    arrival = {"sigma_m": 0.4, "noise_m": 0.1}
+    radio = {"technology": "uwb-tdoa", "arrival": arrival | {"clock_sd_m": 0}}
+    twin = twin_of({"floor.walls": [], "radio": radio, "survey.spacing_m": 2})
+    assert {key: getattr(twin.radio.arrival, key) for key in arrival} == pytest.approx(
+        arrival, rel=0.25
+    )
+    assert twin.radio.ranging is None
+
+
+def test_the_tags_readings_play_no_part(rooms):
+    recording = simulate(rooms())
     deaf = [tag._replace(scans=tag.scans.only([])) for tag in recording.tags]
     other = replace(recording, tags=deaf)
     assert calibrate(recording).yaml == calibrate(other).yaml
 
 
 def test_a_twin_of_a_quarter_of_the_nodes_predicts_the_error_with_all():
-    overrides = {"survey.samples": 10, "tags.walker.count": 20}
+    overrides = {"survey.samples": 10, "tags.walker.count": 20, "conditions": "ideal"}
     whole = evaluate(simulate("lab", overrides=overrides), localizers=["wknn", "gp-pf"]).summary
     twin = calibrate(simulate("lab", overrides=overrides | {"survey.spacing_m": 2})).scenario
     predicted = sweep(
@@ -143,7 +194,7 @@ def test_the_twin_is_a_commented_file_that_runs_on_the_same_nodes(cli, rooms):
 
 def test_the_twin_of_a_ranging_survey_invents_no_rssi(rooms):
     recording = simulate(rooms(radio={"technology": "uwb"}))
-    twin = calibrate(replace(recording, survey=recording.survey.only(("range",)))).scenario
+    twin = draft_of(replace(recording, survey=recording.survey.only(("range",))))
     assert run(twin, localizers=["wknn"]).summary["inputs"].to_list() == ["range"]
 
 
@@ -172,14 +223,14 @@ def mean_pace_mps(recording):
 def test_the_twins_tags_keep_the_true_pace_whatever_speed_was_told(rooms, plan, speed_mps, pause_s):
     tags = [{"name": "walker", "count": 6, "speed_mps": speed_mps, "pause_s": pause_s}]
     recording = told_speed(simulate(rooms(tags=tags, told={"plan": plan}, duration_s=200)), 1.0)
-    again = simulate(calibrate(recording).scenario)
+    again = simulate(draft_of(recording))
     assert mean_pace_mps(again) == pytest.approx(mean_pace_mps(recording), rel=0.2)
     assert {tag.scans.speed_mps for tag in again.tags} == {1.0}
 
 
 def test_a_still_tag_stays_still_in_the_twin_though_it_was_told_to_walk(rooms):
     recording = simulate(rooms(tags=[{"name": "asset", "motion": "static", "at": [3, 4]}]))
-    (tag,) = simulate(calibrate(told_speed(recording, 1.0)).scenario).tags
+    (tag,) = simulate(draft_of(told_speed(recording, 1.0))).tags
     assert (tag.true_xy == [3, 4]).all() and tag.scans.speed_mps == 1.0
 
 
@@ -200,7 +251,13 @@ def test_noise_that_one_sample_a_node_cannot_show_is_not_called_fitted(cli, room
     simulate(rooms(survey={"samples": 1}), "r")
     said = json.loads(cli("calibrate", "r", "--json").out)
     assert "dB (assumed)" in said["answer"] and "noise is assumed" in said["notes"][0]
-    assert "assumed" not in calibrate(simulate(rooms())).answer
+    assert "radio.noise_db" in said["assumed"]
+
+
+def test_two_visits_that_happen_to_meet_do_not_show_the_noise(rooms):
+    survey = simulate(rooms(survey={"samples": 2})).survey
+    assert has_repeats(survey, RSSI)
+    assert not has_repeats(survey.take(np.r_[0:4, 4 : len(survey) : 2]), RSSI)
 
 
 def test_a_survey_too_small_to_show_the_shadowing_is_refused(rooms):
@@ -219,8 +276,8 @@ def test_one_known_anchor_does_not_give_away_the_places_of_all(rooms):
     recording = simulate(rooms())
     anchor_xy = recording.site.anchor_xy.copy()
     anchor_xy[1:] = np.nan
-    twin = calibrate(replace(recording, site=replace(recording.site, anchor_xy=anchor_xy)))
-    assert not twin.scenario.told.anchors and "1 of 4 anchors" in twin.notes[0]
+    twin = draft_of(replace(recording, site=replace(recording.site, anchor_xy=anchor_xy)))
+    assert np.array_equal(simulate(twin).site.anchor_xy, anchor_xy, equal_nan=True)
 
 
 def test_without_a_plan_a_walker_can_cross_the_whole_twin(rooms):
@@ -228,7 +285,7 @@ def test_without_a_plan_a_walker_can_cross_the_whole_twin(rooms):
     block = np.mgrid[1:4.5:0.6, 1:4.5:0.6].reshape(2, -1).T
     survey = {"spacing_m": None, "points": np.vstack([block, block + 3.6]).tolist()}
     tags = [{"name": "asset", "motion": "static", "at": [2, 2]}]
-    twin = calibrate(simulate(rooms(survey=survey, tags=tags, told={"plan": False}))).scenario
+    twin = draft_of(simulate(rooms(survey=survey, tags=tags, told={"plan": False})))
     crossing = [{"name": "walker", "motion": "route", "points": [[1, 4], [7.6, 7.6]]}]
     (tag,) = simulate(twin, overrides={"tags": crossing}).tags
     assert tag.true_xy[:, 1].max() > 7

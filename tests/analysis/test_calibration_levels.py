@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from floorwave.analysis import calibrate, simulate
-from floorwave.analysis.calibration import anchors as anchor_choice
+from floorwave.analysis.calibration import propagation
+from floorwave.analysis.calibration.draft import fit_draft, fitted_part
 from floorwave.analysis.calibration.ground import without_holes
+from floorwave.scenarios import load_scenario
 from floorwave.sim.base.errors import InputError
 from floorwave.sim.recording.kinds import RSSI
 from floorwave.sim.recording.site import Site
@@ -47,10 +49,18 @@ BLOCK = {
 UNTOLD = {"told.anchors": False, "told.plan": False}
 
 
+def draft(recording):
+    return fit_draft(fitted_part(recording), "wifi")
+
+
+def draft_of(recording):
+    return load_scenario(draft(recording).data)
+
+
 @pytest.mark.parametrize("told", [{}, UNTOLD], ids=["told", "untold"])
 def test_it_recovers_the_slabs_though_most_links_through_them_are_silent(told):
     recordings = [simulate(BLOCK, overrides=told, seed=seed) for seed in (1, 2, 3)]
-    twins = [calibrate(recording).scenario for recording in recordings]
+    twins = [draft_of(recording) for recording in recordings]
 
     def mean(key):
         return np.mean([attrgetter(key)(twin.radio) for twin in twins], axis=0)
@@ -67,23 +77,23 @@ def test_it_recovers_the_slabs_though_most_links_through_them_are_silent(told):
 def test_walls_on_the_way_are_not_counted_as_slab():
     walls = [{"points": [[x, 0], [x, 20]], "material": "brick"} for x in (10, 20)]
     overrides = {"levels.0.floor.walls": walls, "radio.wall_loss_db": {"brick": 9}}
-    radio = calibrate(simulate(BLOCK, overrides=overrides)).scenario.radio
+    radio = draft_of(simulate(BLOCK, overrides=overrides)).radio
     assert radio.wall_loss_db["brick"] == pytest.approx(9, abs=1.2)
     assert radio.floor_loss_db == pytest.approx([13, 24], abs=1.5)
 
 
 def test_a_loss_through_which_nothing_is_heard_is_named_and_keeps_the_twin_as_silent():
-    twin = calibrate(simulate(BLOCK, overrides={"radio.floor_loss_db": [13, 80]}))
+    twin = draft(simulate(BLOCK, overrides={"radio.floor_loss_db": [13, 80]}))
     (note,) = [note for note in twin.notes if "slab" in note]
-    assert "through 2 slab" in note and note[:40] in twin.yaml
-    survey = simulate(twin.scenario).survey
+    assert "through 2 slab" in note
+    survey = simulate(twin.data).survey
     assert survey.take(survey.level == 2).heard[:, :6].mean() < 0.002
 
 
 def test_an_anchor_on_a_level_that_was_not_surveyed_keeps_its_place_and_power():
     recording = simulate(BLOCK)
-    twin = calibrate(replace(recording, survey=recording.survey.take(recording.survey.level < 2)))
-    upstairs = twin.scenario.anchors[-6:]
+    twin = draft_of(replace(recording, survey=recording.survey.take(recording.survey.level < 2)))
+    upstairs = twin.anchors[-6:]
     assert {(anchor.level, anchor.height_m) for anchor in upstairs} == {("2", 3)}
     assert np.mean([anchor.tx_power_dbm for anchor in upstairs]) == pytest.approx(15, abs=3)
 
@@ -92,7 +102,7 @@ def test_without_plans_the_slab_covers_the_building_and_walkers_keep_to_the_surv
     corridor = [[x, y] for x in range(1, 30) for y in range(1, 20) if min(x, y) < 3]
     points = [[*point, level] for level in LEVELS for point in corridor]
     overrides = {"told.plan": False, "survey": {"points": points}, "tags.asset.at": [2, 2]}
-    twin = calibrate(simulate(BLOCK, overrides=overrides)).scenario
+    twin = draft_of(simulate(BLOCK, overrides=overrides))
     nodes = twin.node_places
     assert len(nodes.xy) == len(points)
     for anchor in twin.all_anchors:
@@ -105,7 +115,7 @@ def test_without_plans_the_slab_covers_the_building_and_walkers_keep_to_the_surv
 @pytest.mark.parametrize("plan", [True, False], ids=["with plans", "without"])
 def test_tags_keep_their_levels_and_one_that_climbed_has_stairs(two_levels, plan):
     recording = simulate(two_levels(told={"plan": plan}, duration_s=40))
-    twin = calibrate(recording).scenario
+    twin = draft_of(recording)
     assert twin.geometry.elevation_m.tolist() == [0, 4] and len(twin.lifts) == plan
     (stairs,) = twin.stairs
     assert stairs.at == pytest.approx((2, 5), abs=0.1)
@@ -126,7 +136,7 @@ def test_buildings_that_interlock_get_slabs_that_do_not_overlap():
     anchors = [{"name": level, "at": at, "level": level} for at, level in places]
     data = BLOCK | {"levels": levels, "anchors": anchors}
     recording = simulate(data, overrides=UNTOLD)
-    twin = calibrate(recording).scenario
+    twin = draft_of(recording)
     assert [level.building for level in twin.geometry] == ["main", "main", "east"]
     assert len(twin.node_places.xy) == len(recording.survey.node_xy)
     assert len(twin.radio.floor_loss_db) == 1
@@ -163,12 +173,13 @@ def test_cutting_out_the_holes_keeps_the_area(corners):
     assert shapely.union_all(parts).symmetric_difference(area).area < 1e-9
 
 
-def test_the_rarest_of_too_many_anchors_are_left_out_and_counted(rooms, monkeypatch):
-    monkeypatch.setattr(anchor_choice, "MAX_FITTED_ANCHORS", 4)
-    faint = {"name": "faint", "at": [1, 1], "tx_power_dbm": -48}
-    twin = calibrate(simulate(rooms(anchors=[faint, *rooms()["anchors"]])))
-    assert "faint" not in twin.scenario.site.anchors
-    assert twin.notes == ["The twin leaves out the rarest of the anchors heard, to keep 4: 1 of 5."]
+def test_many_anchors_are_fitted_in_batches_to_the_same_end(monkeypatch):
+    recording = simulate(BLOCK)
+    whole = draft_of(recording)
+    monkeypatch.setattr(propagation, "_MOST_ANCHORS", 3)
+    batched = draft_of(recording)
+    assert batched.site.anchors == whole.site.anchors
+    assert batched.radio.floor_loss_db == pytest.approx(whole.radio.floor_loss_db, abs=0.5)
 
 
 def test_twenty_thousand_anchors_are_refused_before_any_table_of_them_is_made(rooms):
