@@ -21,7 +21,7 @@ from .saving import Panel
 from .style import ERROR_COLOURS
 
 # Without its darkest blues, on which walls could not be seen.
-_COVERAGE_COLOURS = ListedColormap(colormaps["YlGnBu"](np.linspace(0, 0.7, 128)))
+COVERAGE_COLOURS = ListedColormap(colormaps["YlGnBu"](np.linspace(0, 0.7, 128)))
 _ANCHORS_FOR_A_FIX = 3  # the scale reaches at least this, so that too few look pale
 
 # The bound is infinite in line with the anchors, so its scale ends at the lower of these two.
@@ -89,7 +89,7 @@ class CoverageMaps:
         maps = {level: self._maps_of(level)[0] for level in chain(*groups)}
         most = max(np.ceil(np.nanmax(all_values(maps), initial=0)), _ANCHORS_FOR_A_FIX)
         label = "anchors within reach"
-        scale = {"cmap": _COVERAGE_COLOURS, "vmin": 0, "vmax": most}
+        scale = {"cmap": COVERAGE_COLOURS, "vmin": 0, "vmax": most}
         return map_panels(self._scenario, maps, groups, label, **scale)
 
     def bound_panels(self, groups: Sequence[LevelGroup]) -> list[Panel]:
