@@ -1,15 +1,25 @@
 # How the answer to "how dense?" moves with the distance over which shadowing changes.
-extends: density
+#
+# The room of the density study, in a clean world, so that only the shadowing decides.
+conditions: ideal
+duration_s: 60
+floor:
+  outline: [[0, 0], [10, 0], [10, 8], [0, 8]]
+anchors:
+  - {name: ap1, at: [0.5, 0.5]}
+  - {name: ap2, at: [9.5, 0.5]}
+  - {name: ap3, at: [9.5, 7.5]}
+  - {name: ap4, at: [0.5, 7.5]}
+survey: {samples: 60, scan_interval_s: 2}
 tags:
   - {name: still, motion: static, count: 24, scan_interval_s: 2}
 localizers: [gp-pf, wknn]
 
 sweep:
   vary:
+    survey.spacing_m: [0.5, 1, 2]
     radio.shadowing.correlation_m: [0.5, 1, 3, 10]
-  split: null
+  seeds: 20
 
 study:
   question: When does a denser survey pay?
-  source: ""
-  published: []
