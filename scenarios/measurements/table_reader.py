@@ -1,6 +1,5 @@
 """One table of measurements, as scans or as packets, each with its position."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,31 +7,26 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ...sim.base.arrays import Bools, Floats
+from ...sim.base.arrays import Bools
 from ...sim.base.errors import InputError
 from ...sim.base.tables import Table, name_key
 from ...sim.recording import columns as usual
-from ...sim.recording.checks.findings import Check, Checker, Finding
-from ...sim.recording.checks.lost import leap_finding, leap_to_code
-from ...sim.recording.checks.walks import clock_findings
-from ...sim.recording.clock import with_running_clock
+from ...sim.recording.checks.findings import Checker
 from ...sim.recording.columns import Column
-from ...sim.recording.kinds import ARRIVAL, AZIMUTH, RSSI, STEPS, Kind
+from ...sim.recording.kinds import RSSI, STEPS, Kind
 from ...sim.recording.notes import Notes, list_names
-from ...sim.recording.recording import TIME_DECIMALS
-from ...sim.recording.scan_table import ScanTable, line_index, line_of, read_scans
+from ...sim.recording.scan_table import ScanTable, line_index
 from . import joins
 from .anchor_names import AnchorNames
-from .angles import on_plan_deg
-from .arrivals import with_packet_arrivals, with_scan_arrivals, without_reference
+from .clocks import Clocks
 from .column_roles import ColumnFinder, ReadingColumns
+from .conversion import read_readings
 from .coordinates import Coordinates
 from .level_columns import read_level_names
 from .numbered_columns import name_numbered_columns, unnamed_positions
 from .options import ImportOptions
 from .own_sensors import OWN_KINDS, read_own_sensors
 from .packed_cells import unpack_lists
-from .runs import number_runs
 from .selection import select_rows
 from .sources import Source, open_readings, open_table
 
@@ -92,7 +86,7 @@ class TableReader:
         self.anchor_names = AnchorNames(options)
         self.scales: dict[str, float] = {}
         self._kinds = [kind for kind in kinds if not any(kind is own for own in OWN_KINDS)]
-        self._checker = checker
+        self._clocks = Clocks(self._finder, checker, notes)
         self._notes = notes
 
     def read(
@@ -118,7 +112,9 @@ class TableReader:
             self._keep(table, select_rows(table, options.where))
             index = self._index(table, readings, options).hstack(self._places(table, options))
 
-        rows = self._read_readings(table, index, readings, options)
+        rows = read_readings(table, index, readings, options)
+        self.scales |= {kind.name: scale for kind, scale in readings.scales.items()}
+        self.scales[STEPS.name] = options.walked_scale
         if readings.anchor:
             rows = self._with_anchors(rows, table, readings, options)
         else:
@@ -130,64 +126,18 @@ class TableReader:
         if device := self._device_column(table, options):
             rows = rows.with_columns(device=table.names(device.name, required=False))
         if "t" in rows.index.columns:
-            rows = replace(rows, index=self._with_running_clock(rows.index, table, options))
+            rows = replace(rows, index=self._clocks.running(rows.index, table, options))
         with np.errstate(over="ignore"):
             own = read_own_sensors(table, rows.index, self._finder, options)
         rows = rows.with_values({kind: own[kind] for kind in own if kind not in self._kinds})
         if is_survey and (walk := usual.WALK.find(table)):
-            rows = self._with_walks(rows, table, walk, options)
+            rows = self._clocks.with_walks(rows, table, walk, options)
         self._finish(table)
         return Measurements(source.name, self._without_lost(rows))
 
     def refuse_unknown_names(self) -> None:
         """Once all are read: raises InputError if an option named a column that none had."""
         self._finder.refuse_unknown_names()
-
-    def _read_readings(
-        self, table: Table, index: pl.DataFrame, readings: ReadingColumns, options: ImportOptions
-    ) -> ScanTable:
-        """Each kind in its own unit and convention."""
-
-        def convert(kind: Kind, values: Floats) -> Floats:
-            scaled = values * readings.scales[kind]
-            scaled[np.isin(values, options.missing)] = np.nan
-            if kind == AZIMUTH:
-                scaled = on_plan_deg(scaled, options.azimuth_from, options)
-            return scaled if readings.anchor else scaled.round(kind.decimals)
-
-        self.scales |= {kind.name: scale for kind, scale in readings.scales.items()}
-        self.scales[STEPS.name] = options.walked_scale
-        columns = dict(readings.by_kind)
-        if ARRIVAL in columns and not readings.anchor:
-            columns[ARRIVAL] = without_reference(columns[ARRIVAL], options)
-        with np.errstate(over="ignore", invalid="ignore"):
-            rows = read_scans(table, index, columns, convert)
-            if ARRIVAL not in columns:
-                return rows
-            scale = readings.scales[ARRIVAL]
-            if readings.anchor:
-                return with_packet_arrivals(rows, table, columns[ARRIVAL][""], scale, options)
-            return with_scan_arrivals(rows, table, columns[ARRIVAL], scale, options)
-
-    def _with_running_clock(
-        self, index: pl.DataFrame, table: Table, options: ImportOptions
-    ) -> pl.DataFrame:
-        time = self._finder.find(table, options, "time", usual.TIME)
-        scale = time.scale(options.time_scale) if time else 1.0
-        return with_running_clock(index, self._notes, scale)
-
-    def _with_walks(
-        self, rows: ScanTable, table: Table, walk: Column, options: ImportOptions
-    ) -> ScanTable:
-        """A survey's rows with `walk` and `walk_t`, so that tuning can hold out whole walks."""
-        rows = rows.with_columns(walk=table.names(walk.name, required=False))
-        if "t" in rows.index.columns:
-            walk_t = pl.col("t")
-        elif table.find("t"):  # as a recording's own survey has it
-            walk_t = pl.lit(pl.Series(table.seconds("t", options.time_scale, required=False)))
-        else:
-            return rows
-        return rows.with_columns(walk_t=(walk_t - walk_t.min().over("walk")).round(TIME_DECIMALS))
 
     def _without_lost(self, rows: ScanTable) -> ScanTable:
         """Without the rows whose position `--missing-position` says is unknown."""
@@ -214,18 +164,10 @@ class TableReader:
         if timed or options.time or _needs_clock(table, readings, options):
             time = self._finder.find(table, options, "time", usual.TIME)
         if time:
-            index = index.with_columns(t=self._seconds(table, time, options))
+            index = index.with_columns(t=self._clocks.seconds(table, time, options))
         tag = self._finder.named(table, options, "tag")
         tag = tag or (usual.TAG.find(table) if time or readings.anchor or options.tag else None)
         return index.with_columns(tag=table.names(tag.name)) if tag else index
-
-    def _seconds(self, table: Table, time: Column, options: ImportOptions) -> Floats:
-        scale = time.scale(options.time_scale)
-        t_s = table.seconds(time.name, scale, options.time_format)
-        if fraction := _nanosecond_column(table, time.name):
-            t_s = t_s + table.numbers(fraction, required=True) / 1e9
-        self._checker.judge(clock_findings(t_s, table.line(0), scale), self._notes)
-        return t_s
 
     def _device_column(self, table: Table, options: ImportOptions) -> Column | None:
         unread = (one for one in usual.DEVICE.all_in(table) if one.name not in table.used)
@@ -287,8 +229,8 @@ class TableReader:
             if not all(clocks):
                 raise InputError(f"{positions.name}: name the clock of both tables with --time.")
             known = self._index(positions, readings, options, timed=True)
-            index = self._on_one_run(index, table, readings, options)
-            known, places = self._as_track(known, places, positions, options)
+            index = self._clocks.on_one_run(index, table, readings, options)
+            known, places = self._clocks.as_track(known, places, positions, options)
             index, known = joins.on_one_clock(index, known)
             places = joins.join_by_time(index, known, places, options.scan_length_s, self._notes)
         self._notes.add(f"Positions from {positions.file_name} were matched by {join}.")
@@ -303,38 +245,6 @@ class TableReader:
         is_chosen = index["chosen"] == 1
         self._keep(table, is_chosen.to_numpy())
         return index.filter(is_chosen).drop("chosen", joins.STAY_COLUMN, strict=False)
-
-    def _on_one_run(
-        self, index: pl.DataFrame, table: Table, readings: ReadingColumns, options: ImportOptions
-    ) -> pl.DataFrame:
-        """The index of readings that are to be matched by time, which must then never repeat."""
-        anchor = {"anchor": table.text(readings.anchor)} if readings.anchor else {}
-        rows = self._with_running_clock(index.with_columns(**anchor), table, options)
-        is_later_run = number_runs(rows) > 1
-        if is_later_run.any():
-            problem = (
-                "the clock starts afresh, so these rows would get the positions of earlier ones. "
-                "Give each run its own file, and its own positions."
-            )
-            finding = Finding(Check.CLOCK, table.line(is_later_run.argmax()), problem)
-            self._checker.judge([finding], self._notes)
-        return index.with_columns(rows["t"])
-
-    def _as_track(
-        self, index: pl.DataFrame, places: pl.DataFrame, table: Table, options: ImportOptions
-    ) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """Both for a table of timed positions, checked before interpolation hides any lost one."""
-        is_known = places["x"].is_not_null()
-        self._notes.count(f"Unknown positions in {table.file_name}, not used", (~is_known).sum())
-        places = places.filter(is_known)
-        index = index.filter(is_known).with_columns(places["x"], places["y"])
-        index = self._with_running_clock(index, table, options)
-        for track in index.partition_by("tag") if "tag" in index.columns else [index]:
-            xy = track.select("x", "y").to_numpy()
-            if (row := leap_to_code(xy, track["t"].to_numpy(), options.position_scale)) is not None:
-                finding = leap_finding(xy[row], line_of(track, row), options.position_scale)
-                self._checker.judge([finding], self._notes)
-        return index, places
 
     def _label_columns(
         self, table: Table, positions: Table, options: ImportOptions
@@ -395,13 +305,6 @@ def _without_numbered_places(options: ImportOptions) -> ImportOptions:
     """With a file of positions, --x 1 and --level 3 count that file's columns."""
     names = ("x", "y", "level", "building")
     return replace(options, **{n: None for n in names if str(getattr(options, n)).isdigit()})
-
-
-def _nanosecond_column(table: Table, seconds: str) -> str | None:
-    """ROS writes a time in two columns, such as stamp.sec and stamp.nanosec."""
-    stem = re.sub("(?i)secs?$", "", seconds)
-    found = (table.find(stem + ending) for ending in ("nsec", "nsecs", "nanosec"))
-    return next(filter(None, found), None) if stem != seconds else None
 
 
 def _needs_clock(table: Table, readings: ReadingColumns, options: ImportOptions) -> bool:

@@ -7,8 +7,9 @@ import numpy as np
 from ..kinds import STEPS
 from ..notes import list_names
 from ..recording import Recording
+from .anchor_places import anchor_place_findings
 from .arrivals import arrival_findings
-from .axes import anchor_axes_findings, table_axes_findings
+from .axes import table_axes_findings
 from .azimuths import azimuth_findings
 from .findings import Check, Finding, Lines, Scales
 from .geometry import geometry_findings
@@ -51,7 +52,7 @@ def recording_findings(
     if is_new:
         yield from lost_findings(recording, lines, position_scale)
         yield from table_axes_findings(recording, lines)
-        yield from anchor_axes_findings(recording, lines, position_scale)
+        yield from anchor_place_findings(recording, lines, position_scale)
     yield from geometry_findings(recording, lines, scales)
     yield from _new_anchors(recording, lines)
     yield from walk_findings(recording, lines, scales.get("time", 1.0))
