@@ -9,6 +9,7 @@ import numpy as np
 
 from ..air.clock import SECOND_NS, nanoseconds
 from ..base.arrays import Floats
+from ..base.errors import InputError
 from ..base.randomness import digest, stream
 from ..motion.gait import GaitSpec
 from ..motion.tour import walk_tour
@@ -50,7 +51,7 @@ def take_survey(deployment: Deployment) -> tuple[Survey, float]:
     """The survey, and the seconds of labour that it takes.
 
     Raises:
-        InputError: If it hears no anchor.
+        InputError: If it hears no anchor, or a walk leaves a level without a scan.
     """
     methods = {"grid": _stand_at_nodes, "walk": _walk_routes, "crowd": _ask_crowd}
     return methods[deployment.survey.method](deployment)
@@ -84,10 +85,18 @@ def _walk_routes(deployment: Deployment) -> tuple[Survey, float]:
     surveyor.trajectory = trajectory_through(t_s, corners, spec.held)
     duration_s = float(surveyor.trajectory.t_s[-1])
     world = _open_world(deployment, [surveyor])
+    surveyor.interval_ns = world.allowed_interval_ns(surveyor)
     world.run_tags(duration_s)
 
     ends_s = surveyor.scan_ends_s
     rows = [np.arange(*np.searchsorted(ends_s, walk.t_s[[0, -1]], "right")) for walk in walks]
+    scanned = {walk.level for walk, own in zip(walks, rows, strict=True) if len(own)}
+    if scanned != {walk.level for walk in walks}:
+        raise InputError(
+            f"this radio can scan only every {surveyor.interval_ns / SECOND_NS:.3g} s, and the "
+            "walk over a level is shorter. Walk further, or use method: grid.",
+            spec.effort_key,
+        )
     labels = []
     times_s = []
     for walk, own in zip(walks, rows, strict=True):

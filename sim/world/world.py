@@ -62,6 +62,11 @@ class World:
         """Lets the surveyor scan at each of n places in turn, given the time to walk to each."""
         self.env.run(self.env.process(self._survey(self.tags[0], stands, walks_s, spec)))
 
+    def allowed_interval_ns(self, surveyor: Tag) -> int:
+        """The surveyor's own time between scans, or longer if a duty cycle needs it."""
+        shortest_ns = max(medium.shortest_interval_ns(air, surveyor) for medium, air in self.media)
+        return max(surveyor.interval_ns, shortest_ns)
+
     def _open_media(self) -> list[tuple[Medium, Air]]:
         """Anchors share the air if they have the same frequency and the same access to it."""
         sharing = defaultdict(list)
@@ -119,8 +124,7 @@ class World:
         """Walks to each position, sets up, and takes the samples as fast as is allowed."""
         env = self.env
         airtime_ns = self._airtime_ns(surveyor)
-        allowed_ns = max(medium.shortest_interval_ns(air, surveyor) for medium, air in self.media)
-        rest_ns = max(surveyor.interval_ns, allowed_ns) - airtime_ns
+        rest_ns = self.allowed_interval_ns(surveyor) - airtime_ns
         scan = self._scan_process(surveyor)
         stays_ns = []
         yield env.timeout(-env.now)  # until time 0

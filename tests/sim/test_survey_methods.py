@@ -152,3 +152,9 @@ def test_a_share_of_a_survey_keeps_whole_parts_and_their_hours(rooms, method):
     assert half.provenance.survey_hours == pytest.approx(whole.provenance.survey_hours / 2, rel=0.1)
     assert set(map(tuple, quarter.survey.xy)) < set(map(tuple, half.survey.xy))
     assert method != "walk" or np.median(np.diff(quarter.survey.t_s)) == pytest.approx(1)
+
+
+def test_a_walk_scans_no_faster_than_a_duty_cycle_allows(rooms):
+    lora = rooms(radio={"technology": "lora-868"})
+    survey = simulate(surveyed(lora, method="walk", scan_interval_s=0.5)).survey
+    assert np.diff(survey.t_s).min() > 2 and survey.heard.mean() > 0.8
