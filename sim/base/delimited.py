@@ -26,8 +26,8 @@ _NUMBER = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 _SPACED_CELL = r'"[^"]*"|\d{4}-\d\d-\d\d \d\d:\S+|\S+'  # a date keeps its time
 _UNIT_SEPARATOR = "\x1f"
 _FEWEST_SLOTS = 3  # in mac,rssi,mac,rssi,mac,rssi the repeats are meant
-_SCALED_UNITS = ("cm", "mm", "ft", "ms", "us", "ns")
-_UNITS = (*_SCALED_UNITS, "m", "s", "db", "dbm")
+_SCALED_UNITS = ("cm", "mm", "ft", "ms", "us", "ns", "ps", "rad")
+_UNITS = (*_SCALED_UNITS, "m", "s", "db", "dbm", "deg", "°", "hpa", "kpa", "pa")
 
 
 class Dialect(NamedTuple):
