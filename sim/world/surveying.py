@@ -85,15 +85,15 @@ def _walk_routes(deployment: Deployment) -> tuple[Survey, float]:
     surveyor.trajectory = trajectory_through(t_s, corners, spec.held)
     duration_s = float(surveyor.trajectory.t_s[-1])
     world = _open_world(deployment, [surveyor])
-    surveyor.interval_ns = world.allowed_interval_ns(surveyor)
-    world.run_tags(duration_s)
+    world.run_walk(duration_s)
 
     ends_s = surveyor.scan_ends_s
     rows = [np.arange(*np.searchsorted(ends_s, walk.t_s[[0, -1]], "right")) for walk in walks]
     scanned = {walk.level for walk, own in zip(walks, rows, strict=True) if len(own)}
     if scanned != {walk.level for walk in walks}:
+        interval_s = world.allowed_interval_ns(surveyor) / SECOND_NS
         raise InputError(
-            f"this radio can scan only every {surveyor.interval_ns / SECOND_NS:.3g} s, and the "
+            f"this radio can scan only every {interval_s:.3g} s, and the "
             "walk over a level is shorter. Walk further, or use method: grid.",
             spec.effort_key,
         )

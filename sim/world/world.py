@@ -62,6 +62,10 @@ class World:
         """Lets the surveyor scan at each of n places in turn, given the time to walk to each."""
         self.env.run(self.env.process(self._survey(self.tags[0], stands, walks_s, spec)))
 
+    def run_walk(self, duration_s: float) -> None:
+        """Lets a surveyor who is on the move scan for this long, as fast as is allowed."""
+        self.env.run(self.env.process(self._scan_steadily(self.tags[0], duration_s)))
+
     def allowed_interval_ns(self, surveyor: Tag) -> int:
         """The surveyor's own time between scans, or longer if a duty cycle needs it."""
         shortest_ns = max(medium.shortest_interval_ns(air, surveyor) for medium, air in self.media)
@@ -138,6 +142,17 @@ class World:
             stays_ns += [arrival_ns, env.now]
         stays_s = np.array(stays_ns) / SECOND_NS
         surveyor.trajectory = trajectory_of_stays(stays_s, stands, spec.held)
+
+    def _scan_steadily(self, surveyor: Tag, duration_s: float) -> Process:
+        """Alone on the air, a surveyor needs no jitter, which would break a duty cycle."""
+        env = self.env
+        interval_ns = self.allowed_interval_ns(surveyor)
+        rest_ns = interval_ns - self._airtime_ns(surveyor)
+        scan = self._scan_process(surveyor)
+        yield env.timeout(-env.now)  # until time 0
+        while env.now + interval_ns <= nanoseconds(duration_s):
+            yield from scan(int(env.now) + rest_ns)
+            surveyor.scan_ends_ns.append(env.now)
 
     def _airtime_ns(self, tag: Tag) -> int:
         return max(medium.airtime_ns(air, tag) for medium, air in self.media)

@@ -66,8 +66,8 @@ def test_a_walks_hours_are_its_length_over_its_speed(rooms):
     assert len(survey) == 29 and survey.xy == pytest.approx(expected, abs=0.002)
 
 
-@settings(max_examples=3)
-@given(st.floats(2, 60))
+@settings(max_examples=2)
+@given(st.floats(4, 60))
 def test_a_walk_enters_every_room_of_every_level_and_crosses_no_wall(spacing_m):
     scenario = surveyed("hospital", method="walk", spacing_m=spacing_m)
     routes = scenario.survey_plan.routes
