@@ -76,7 +76,8 @@ def test_a_target_gets_the_fewest_anchors_whose_interval_meets_it_on_unseen_seed
 
 
 def test_a_share_is_a_floor_that_the_lower_end_of_its_interval_must_reach(rooms):
-    found = place(rooms(**QUICK), target={"right_room": 0.85}, localizer="wknn", workers=1)
+    data = {key: value for key, value in rooms(**QUICK).items() if key != "anchors"}
+    found = place(data, target={"right_room": 0.85}, localizer="wknn", workers=1)
     lower = dict(found.by_count.select("anchors", "right_room_low").rows())
     count = len(found.scenario.anchors)
     assert found.met and lower[count] >= 0.85 > lower[count - 1]
