@@ -57,7 +57,7 @@ class Links(NamedTuple):
 
     def total(self, values: Floats) -> Floats:
         """(lines,): the sum of `values` (links,) on each."""
-        return np.bincount(self.line, values, self.lines)
+        return np.bincount(self.line, values, self.lines).astype(float)
 
     def median(self, values: Floats) -> Floats:
         """(links,): the median of `values` (links,) on each one's line."""

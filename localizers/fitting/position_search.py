@@ -306,8 +306,8 @@ def _evaluate(problem: _Problem, x: float, y: float, stage: int) -> _Point:
     terms = problem.terms
     point = _Point(x, y, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     for j in problem.heard:
-        form = terms.form[j]
-        error, per_x, per_y = _error(terms, j, problem.scan[j], x, y)
+        form = int(terms.form[j])
+        error, per_x, per_y = _error(terms, j, float(problem.scan[j]), x, y)
         cost, weight = _loss(error, float(terms.sd[j]), form, stage)
         point = _add_term(point, cost, weight, error, per_x, per_y)
     if len(problem.arrivals):
@@ -350,13 +350,15 @@ def _add_arrivals(point: _Point, problem: _Problem, stage: int) -> _Point:
     """Adds the arrivals, less the part of a step that their offset would take up."""
     terms = problem.terms
     for j in problem.arrivals:
-        problem.errors_m[j] = _error(terms, j, problem.scan[j], point.x, point.y)[0]
+        problem.errors_m[j] = _error(terms, j, float(problem.scan[j]), point.x, point.y)[0]
     offset_m = _best_offset_m(problem, stage)
     total_weight = 0.0
     total_x = 0.0
     total_y = 0.0
     for j in problem.arrivals:
-        error_m, per_x, per_y = _error(terms, j, problem.scan[j] + offset_m, point.x, point.y)
+        error_m, per_x, per_y = _error(
+            terms, j, float(problem.scan[j]) + offset_m, point.x, point.y
+        )
         cost, weight = _loss(error_m, float(terms.sd[j]), ARRIVAL, stage)
         point = _add_term(point, cost, weight, error_m, per_x, per_y)
         total_weight += weight
@@ -372,7 +374,7 @@ def _best_offset_m(problem: _Problem, stage: int) -> float:
     offset_m = 0.0
     least_cost = np.inf
     for n in range(min(len(arrivals), _OFFSET_CANDIDATES)):
-        cost, mean_m = _about_offset(problem, problem.errors_m[arrivals[n]], stage)
+        cost, mean_m = _about_offset(problem, float(problem.errors_m[arrivals[n]]), stage)
         if cost < least_cost:
             least_cost = cost
             offset_m = mean_m

@@ -122,6 +122,6 @@ def _locate_anchors(site: Site, survey: Survey, columns: Columns) -> Places:
             links = Links.between(anchors.take(anchor), nodes, means)
             wild = links.take(~near_the_line(model, links))
             means[wild.node, wild.line] = np.nan
-            for j in np.unique(wild.line):
+            for j in np.unique(wild.line).tolist():
                 anchors.xy[anchor[j]] = search_position(model, rise_m[j], nodes.xy, means[:, j])
     return anchors
