@@ -247,9 +247,8 @@ def _is_same_for_all_anchors(table: Table, column: str, anchor: str) -> bool:
     """A phone's log repeats its own azimuth, which is a compass's, beside each anchor."""
     cells, anchors = (table.text(name) for name in (column, anchor))
     is_next_anchor = (anchors != anchors.shift()) & (cells != "")
-    return ((cells == cells.shift()) & is_next_anchor).sum() > _REPEATED_SHARE * np.count_nonzero(
-        is_next_anchor
-    )
+    repeats = np.count_nonzero(((cells == cells.shift()) & is_next_anchor).fill_null(False))
+    return bool(repeats > _REPEATED_SHARE * np.count_nonzero(is_next_anchor.fill_null(False)))
 
 
 def _scale(options: ImportOptions, kind: Kind, stated: float | None) -> float:
