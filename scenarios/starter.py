@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,8 @@ from ..sim.site.levels import Levels
 from ..sim.site.spaces import sealed_note
 from ..sim.site.spec import FloorSpec
 from .loading.files import built_in, find
-from .plans.levels import import_plans
+from .plans.levels import import_plans, plan_readings
+from .plans.shapes import PlanReading
 from .plans.spec import AmbiguousPlanError
 from .plans.starter_layout import starter_layout
 
@@ -55,6 +56,7 @@ def write_plan_starter(
     unit: str | None = None,
     level: str | None = None,
     room_walls: bool | None = None,
+    on_warning: Callable[[str], object] | None = None,
 ) -> Path:
     """Writes a scenario on a plan, with anchors, a survey and a walker, and returns its path.
 
@@ -66,6 +68,7 @@ def write_plan_starter(
         unit: Of the plan's coordinates, in place of what it states.
         level: Read only this level of a plan that has several.
         room_walls: Whether the sides of a GeoJSON plan's rooms are walls.
+        on_warning: Is told if the outline is a guess that takes in the outdoors.
 
     Raises:
         InputError: The plan cannot be read as asked, or the file exists already.
@@ -82,9 +85,16 @@ def write_plan_starter(
     }
     keys = {key: value for key, value in given.items() if value is not None}
     comments = {"anchors": "Spread evenly. Move them to where yours are."}
-    levels = _read_levels(plan, keys)
+    levels, readings = _read_levels(plan, keys)
+    if any(reading.outdoors for reading in readings):
+        keys["outdoors"] = False
+        levels, readings = _read_levels(plan, keys)
+        guess = max(readings, key=lambda reading: reading.outdoors.area if reading.outdoors else 0)
+        comments["floor.outdoors"] = guess.outline_note
+        if on_warning:
+            on_warning(guess.outline_note)
     if any(map(sealed_note, levels.floors)):  # as when doors are drawn shut
-        with_doors = _read_levels(plan, keys | {"add_doors": True})
+        with_doors, _ = _read_levels(plan, keys | {"add_doors": True})
         if _door_count(with_doors) > _door_count(levels):
             levels = with_doors
             keys["add_doors"] = True
@@ -110,13 +120,16 @@ def _door_count(levels: Levels) -> int:
     return sum(len(floor.spec.doors) for floor in levels.floors)
 
 
-def _read_levels(plan: Path, keys: dict[str, Any]) -> Levels:
+def _read_levels(plan: Path, keys: dict[str, Any]) -> tuple[Levels, list[PlanReading]]:
     """Errors name the command's options in place of the scenario's keys."""
     try:
         site = import_plans({"floor": {"plan": str(plan), **keys}})
         if site["floor"]:
-            return Levels.single(Floor(FloorSpec(**site["floor"])))
-        return build_levels([LevelSpec(**level) for level in site["levels"]], stairs=[], lifts=[])
+            levels = Levels.single(Floor(FloorSpec(**site["floor"])))
+        else:
+            specs = [LevelSpec(**level) for level in site["levels"]]
+            levels = build_levels(specs, stairs=[], lifts=[])
+        return levels, plan_readings(site)
     except AmbiguousPlanError as error:
         raise InputError(f"{error.cause} {_option_remedy(error)}") from None
     except InputError as error:

@@ -1,6 +1,6 @@
 """`new` and `list`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from inspect import getdoc
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ def new(
     unit: str | None = None,
     level: str | None = None,
     room_walls: bool | None = None,
+    on_warning: Callable[[str], object] | None = None,
 ) -> Path:
     """Writes a scenario file to start from.
 
@@ -35,6 +36,8 @@ def new(
         unit: Of the plan: "m", "cm", "mm", "in", "ft" or "deg".
         level: Read only this level of a GeoJSON plan.
         room_walls: Whether the sides of a GeoJSON plan's rooms are walls.
+        on_warning: Is told if the plan's outline is a guess that takes in the outdoors. The file
+            says so too.
 
     Returns:
         The file.
@@ -50,7 +53,7 @@ def new(
         "room_walls": room_walls,
     }
     if plan:
-        return write_plan_starter(plan, out or name, **reading)
+        return write_plan_starter(plan, out or name, on_warning=on_warning, **reading)
     for option, value in reading.items():
         if value is not None:
             flag = option.replace("_", "-")

@@ -53,6 +53,7 @@ def new(
         unit=unit,
         level=level,
         room_walls=room_walls,
+        on_warning=say,
     )
     say(f"Wrote {path}. Edit it, then: floorwave run {path}")
 
@@ -81,7 +82,8 @@ def check(
     lines = check(
         scenario, out, seed=seed, overrides=overrides, allow_code=allow_code, figures=figures.value
     )
-    say(*lines, f"The scenario is valid. Wrote {out}: open {out / 'plan.png'}")
+    pictures = [str(path) for path in (out / "plan.png", out / "drawing.png") if path.exists()]
+    say(*lines, f"The scenario is valid. Wrote {out}: open {' and '.join(pictures)}")
 
 
 def schema() -> None:

@@ -71,13 +71,12 @@ def scenario_warnings(scenario: Scenario, sealed_notes: dict[str, str] | None = 
             "No tag can go there from the others. Add stairs or lifts."
         )
     known = {} if sealed_notes is None else sealed_notes
-    for level, floor in zip(levels, levels.floors, strict=True):
+    for level, floor, reading in zip(levels, levels.floors, scenario.plan_readings, strict=True):
         plan = floor.spec.model_dump_json()
         if plan not in known:
             known[plan] = sealed_note(floor)
-        if known[plan]:
-            place = f'On level "{level.name}": ' if len(levels) > 1 else ""
-            warnings.append(place + known[plan])
+        place = f'On level "{level.name}": ' if len(levels) > 1 else ""
+        warnings += [place + note for note in (reading.outline_note, known[plan]) if note]
     return warnings
 
 

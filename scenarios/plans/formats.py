@@ -54,14 +54,14 @@ FORMATS = (
     PlanFormat(
         name="DXF drawing",
         suffixes=(".dxf",),
-        keys=("layers", "ignore", "unit", "crop", "origin"),
+        keys=("layers", "ignore", "unit", "crop", "origin", "read_doors", "read_rooms", "outdoors"),
         reader="dxf.reader:read_dxf",
         companions="its external references",
     ),
     PlanFormat(
         name="GeoJSON or IMDF plan",
         suffixes=(".geojson", ".json", *ARCHIVE_SUFFIXES),
-        keys=("layers", "ignore", "unit", "level", "room_walls"),
+        keys=("layers", "ignore", "unit", "level", "room_walls", "outdoors"),
         reader="geojson.reader:read_geojson",
         companions="the other files of an IMDF venue",
         storeys_reader="geojson.reader:read_geojson_storeys",

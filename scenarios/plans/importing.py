@@ -20,6 +20,7 @@ from .formats import format_of
 from .omissions import without_omitted
 from .shapes import PlanReading, PlanStoreys
 from .spec import AmbiguousPlanError, PlanSpec
+from .typed_parts import give_way
 
 Content = TypeVar("Content")
 
@@ -63,8 +64,11 @@ def import_floor(floor: Mapping[str, Any], level: str | None = None) -> Imported
     if level is not None and "outline" in read:
         read = _open_atria(read)
     read = without_omitted(read, spec.omit)
+    if reading.drawing:
+        read, typed = give_way(read, typed, reading.doorways)
     if "outline" in typed:
         read = {**read, "holes": []}
+        reading = reading._replace(outdoors=None)
     elif "outline" not in read:
         message = f"{spec.plan}: the walls enclose no area. Choose more layers, or type an outline."
         raise InputError(message, ("plan",))
@@ -177,6 +181,6 @@ def _floor_block(spec: PlanSpec, files: PlanFiles) -> tuple[dict[str, Any], Plan
     if isinstance(shapes, FloorSpec):
         return shapes.model_dump(), PlanReading()
     try:
-        return assemble(shapes, spec), PlanReading(shapes.drawing)
+        return assemble(shapes, spec)
     except InputError as error:
         raise InputError(f"{spec.plan}: {error}") from None

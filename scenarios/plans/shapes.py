@@ -1,5 +1,6 @@
 """What every reader hands on: shapes in metres, before they are understood as a floor."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -75,10 +76,33 @@ class PlanReading(NamedTuple):
     Attributes:
         drawing: The original, if it is a CAD drawing.
         outdoors: The part of a guessed outline that is open to the outside, if there is any.
+        outdoors_is_floor: False if the `outdoors` key has left it out.
+        doorways: By the name of a door in a gap, the entry of the wall that was added to hold it.
     """
 
     drawing: Drawing | None = None
     outdoors: Any = None
+    outdoors_is_floor: bool = True
+    doorways: Mapping[str, dict[str, Any]] = {}
+
+    @property
+    def outline_note(self) -> str:
+        """A warning if the outline is a guess that takes in the outdoors; or ""."""
+        if not self.outdoors:
+            return ""
+        guess = (
+            "The walls do not close round the floor, so its outline is a guess. It takes in "
+            f"{self.outdoors.area:,.0f} m² that seem to be outdoors"
+        )
+        if self.outdoors_is_floor:
+            return (
+                f"{guess}, where tags walk and the survey goes.\n"
+                "Set floor.outdoors: false to keep them out, or type floor.outline."
+            )
+        return (
+            f"{guess}, which outdoors: false leaves out.\n"
+            "If that is floor, remove that key, or type floor.outline."
+        )
 
 
 class ConnectorShape(NamedTuple):

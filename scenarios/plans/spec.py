@@ -76,6 +76,12 @@ class PlanSpec(Settings):
     """Parallel lines this close are the faces of one wall. With 0, every line is a wall."""
     add_doors: bool | None = None
     """Cut a door into each room that has no way in. Default: only where rooms imply the walls."""
+    read_doors: bool = True
+    """Find the doors of a DXF drawing. If false, every line on the chosen layers is a wall."""
+    read_rooms: bool = True
+    """Make rooms of the enclosed spaces of a DXF drawing, named by the texts in them."""
+    outdoors: bool = True
+    """If false, what a guessed outline takes in of the outdoors is no floor: nobody goes there."""
     # It is no part of a dump, which keys the cache of plans that have been read.
     omit: list[OmissionSpec] = Field(default=[], max_length=MAX_WALLS, exclude=True)
     """Single parts to leave out, each as `{kind: walls, points: [[0, 5], [9, 5]]}`, where `kind`

@@ -45,13 +45,21 @@ def starter_layout(levels: Levels) -> dict[str, Any]:
         start = shapely.maximum_inscribed_circle(largest(area), _START_TOLERANCE_M).coords[0]
         name = " ".join(["walker", *where.values()])
         tags.append({"name": name, "motion": "wander", "at": np.round(start, 2).tolist(), **where})
-    widest = max(levels.floors, key=lambda floor: floor.outline.area)
+    widest = max(levels.floors, key=_floor_area_m2)
     survey = {"spacing_m": _survey_spacing_m(widest), "samples": _SAMPLES}
     return {"anchors": anchors, "survey": survey, "tags": tags}
 
 
+def _floor_area_m2(floor: Floor) -> float:
+    """Less the obstacles of no height, which stand for the outdoors or for an atrium."""
+    pairs = zip(floor.obstacles, floor.spec.obstacles, strict=True)
+    return floor.outline.area - sum(area.area for area, spec in pairs if not spec.height_m)
+
+
 def _spread_anchors(floor: Floor, area: BaseGeometry) -> list[list[float]]:
-    count = int(np.clip(floor.outline.area // _AREA_PER_ANCHOR_M2, _FEWEST_ANCHORS, _MOST_ANCHORS))
+    count = int(
+        np.clip(_floor_area_m2(floor) // _AREA_PER_ANCHOR_M2, _FEWEST_ANCHORS, _MOST_ANCHORS)
+    )
     candidates = _anchor_candidates(area)
     return sorted(candidates[farthest_point_order(candidates, count)].tolist())
 
@@ -67,10 +75,10 @@ def _anchor_candidates(area: BaseGeometry) -> Floats:
 
 
 def _survey_spacing_m(floor: Floor) -> float:
-    if floor.outline.area < _SMALL_FLOOR_M2:
+    if _floor_area_m2(floor) < _SMALL_FLOOR_M2:
         spacing_m = _SPACING_STEP_M
     else:
-        steps = np.ceil(np.sqrt(floor.outline.area / _MOST_NODES) / _SPACING_STEP_M)
+        steps = np.ceil(np.sqrt(_floor_area_m2(floor) / _MOST_NODES) / _SPACING_STEP_M)
         spacing_m = max(float(steps * _SPACING_STEP_M), _USUAL_SPACING_M)
     while len(free_nodes(floor, spacing_m)) < _FEWEST_NODES:  # it may miss narrow corridors
         spacing_m /= 2

@@ -15,6 +15,7 @@ from ..survey_maps import survey_maps
 from ..thinning import spread_indices
 from .by_level import LevelFigure, Subject
 from .coverage import CoverageMaps
+from .drawing import drawing_figures
 from .error_plans import error_map_panels, track_panels
 from .errors import plot_cdf, plot_error_over_time, plot_level_confusion
 from .formats import FigureFormat, figure_files
@@ -29,12 +30,12 @@ _FEW_LEVELS = 6  # the confusion matrices of so many are small, and fit three to
 _CONFUSION_ASPECT = 0.85
 
 SITE_FIGURES = ("plan", "radio-map", "coverage", "bound")
-CHECK_FILES = figure_files(*SITE_FIGURES)
+CHECK_FILES = figure_files(*SITE_FIGURES, "drawing")
 
 
 def write_check(scenario: Scenario, folder: Path, figures: FigureFormat) -> None:
     """Draws a scenario into a folder, as some of the `CHECK_FILES`."""
-    save_figures(_scenario_figures(scenario), folder, figures)
+    save_figures([*_scenario_figures(scenario), *drawing_figures(scenario)], folder, figures)
 
 
 def site_figures(result: Result) -> list[FigureSpec]:

@@ -48,6 +48,7 @@ class FigureSpec(NamedTuple):
         aspect: Height over width of one panel.
         columns: How many panels make a row. Without it, as many as suit their aspect.
         title_lines: For how many lines of title each row needs room, beyond the usual.
+        width_in: On the screen, if it needs more than the usual.
     """
 
     name: str
@@ -56,6 +57,7 @@ class FigureSpec(NamedTuple):
     aspect: float = _CHART_ASPECT
     columns: int | None = None
     title_lines: int = 0
+    width_in: float | None = None
 
 
 class _Layout(NamedTuple):
@@ -97,7 +99,7 @@ def _screen_layout(spec: FigureSpec) -> _Layout:
         columns = 2
     style = {"font.size": 10, "axes.titlesize": 10, "figure.dpi": 110}
     width_in = 7.5 if 1 in (count, spec.columns) else 11
-    return _Layout(columns, width_in, labels_height_in=0.65, style=style)
+    return _Layout(columns, spec.width_in or width_in, labels_height_in=0.65, style=style)
 
 
 def _paper_layout(spec: FigureSpec) -> _Layout:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 from scipy.cluster.hierarchy import DisjointSet
+from shapely import LineString
 
 from ....sim.base.arrays import Floats, Ints
 from ....sim.site.floor import Floor, ends_of
@@ -14,6 +15,8 @@ from .primitives import QUARTER_TURN, polygons_of
 
 _REACH_M = 0.5  # how far from its wall a door may be marked
 _REACH_PAST_END_M = 0.2  # further from a wall's end than this, it stands in a gap
+_JAMB_REACH_M = 0.7  # past a side panel, or a short return that is no wall of its own
+_STRAIGHT_M = 0.03
 _SHORTEST_WALL_M = 0.9  # a door's width
 _TRIAL_SPACING_M = 1.0  # a long wall may pass many rooms
 _PROBE_ACROSS_M = 0.45  # well inside the space in which a walker fits
@@ -42,6 +45,21 @@ def snap_to_walls(doors: list[Part], walls: np.ndarray) -> list[Part]:
     feet = shapely.line_interpolate_point(walls[wall], share, normalized=True)
     beside = ((share > 0) & (share < 1)) | shapely.dwithin(feet, points[door], _REACH_PAST_END_M)
     return [Part(foot, doors[i].keys) for i, foot in zip(door[beside], feet[beside], strict=True)]
+
+
+def join_to_walls(lines: list[LineString], walls: np.ndarray) -> np.ndarray:
+    """Lines across gaps, carried on from the jambs to the nearest of `walls` (LineStrings)."""
+    if not lines or not len(walls):
+        return np.empty(0, object)
+    tree = shapely.STRtree(walls)
+    jambs = shapely.get_coordinates(lines)
+    points = np.asarray(shapely.points(jambs))
+    to_wall = shapely.shortest_line(walls[tree.nearest(points)], points)
+    feet = shapely.get_coordinates(to_wall)[::2]
+    is_far = shapely.length(to_wall) > _JAMB_REACH_M
+    feet[is_far] = jambs[is_far]
+    corners = np.stack([feet[::2], jambs[::2], jambs[1::2], feet[1::2]], axis=1)
+    return shapely.simplify(shapely.linestrings(corners), _STRAIGHT_M)
 
 
 def missing_doors(floor: Floor) -> list[dict[str, Any]]:

@@ -51,3 +51,31 @@ def largest(geometry: Any) -> Polygon:
 def grow(geometry: Any, by_m: float) -> Any:
     """Buffers with corners kept sharp, so that growing and then shrinking gives the shape back."""
     return shapely.buffer(geometry, by_m, cap_style="square", join_style="mitre")
+
+
+def as_complex(xy: Floats) -> np.ndarray:
+    """Points (..., 2) as complex numbers (...), with which turning is multiplying."""
+    return xy[..., 0] + 1j * xy[..., 1]
+
+
+def as_xy(points: Any) -> Floats:
+    """Complex numbers (...) as points (..., 2)."""
+    return np.stack([np.real(points), np.imag(points)], axis=-1)
+
+
+def line_through(*points: complex) -> shapely.LineString:
+    """The line through points that are complex numbers."""
+    return shapely.LineString(as_xy(np.array(points)))
+
+
+def box_sides_m(areas: np.ndarray) -> tuple[Floats, Floats]:
+    """The short and the long side (areas,) of the smallest rectangle round each polygon."""
+    boxes = shapely.get_coordinates(shapely.oriented_envelope(areas)).reshape(-1, 5, 2)
+    short_m, long_m = np.sort(np.linalg.norm(np.diff(boxes[:, :3], axis=1), axis=2)).T
+    return short_m, long_m
+
+
+def reading_order(shape: Any) -> tuple[int, float]:
+    """A key that sorts shapes by whole metres from the top, and then from the left."""
+    left, _, _, top = shape.bounds
+    return -round(top), left

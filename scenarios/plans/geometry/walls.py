@@ -4,25 +4,32 @@ The strips between parallel lines form a solid, whose centre line stands in for 
 are no face of anything thicker stay as they are drawn.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 from shapely import Geometry, MultiPolygon, STRtree
 
-from ....sim.base.arrays import Floats, Ints
+from ....sim.base.arrays import Bools, Floats, Ints
 from ....sim.base.errors import check_limit
 from ....sim.site.spec import Surface
 from ..shapes import LinesBySurface, Part, PlanShapes
 from .centre_lines import centre_lines
 from .complexity import FEWER_LINES, MAX_LINES, check_complexity
-from .primitives import as_lines, grow, merge_segments, polygons_of, segments_of
+from .primitives import as_lines, box_sides_m, grow, merge_segments, polygons_of, segments_of
 
-_PAD_M = 0.04  # closes the cracks that drafting leaves
+PAD_M = 0.04
+"""Lines are thickened by this much to each side, which closes the cracks that drafting leaves."""
+
 _SAME_LINE_M = 0.005
 _PARALLEL = np.cos(np.radians(8))
 _CAVITY_M = 0.8  # a sealed space narrower than this is no room
 _CAVITY_CORE = 0.005  # the share of a cavity that may be wider, as it is at a junction
+_NOOK_WIDTH_M = 0.4  # a sealed space between walls that is wider than this,
+_NOOK_LENGTH_M = 0.8  # longer than this,
+_NOOK_ASPECT = 2.5  # and no larger than so many squares of its width, is no cavity
+_NOOK_WALLED = 0.75  # of its sides, which are the faces of walls with a thickness of their own
+_WEDGE_SHARE = 0.8  # of the rectangle round it, which a piece of one wall would fill
 _FRAME_M = 2 * _CAVITY_M + 2  # round the plan, so that the outside is never taken for a cavity
 _WIDEST_COLUMN_M = 1.0
 _COLUMN_ASPECT = 2  # anything longer for its width is a piece of wall
@@ -42,19 +49,48 @@ class Walls(NamedTuple):
     columns: list[Part]
 
 
+class Masonry(NamedTuple):
+    """A plan's walls with their thickness.
+
+    Attributes:
+        surfaces: Those that occur.
+        ends: (segments, 2, 2) The lines as they are drawn.
+        surface_of_line: (segments,) Indices into `surfaces`.
+        solid: The area of the walls that have one, grown by `pad_m` all round.
+        pad_m: See `solid`.
+        spaces: The polygons that keep `PAD_M` clear of the lines, with one for the outside.
+    """
+
+    surfaces: list[Surface]
+    ends: Floats
+    surface_of_line: Ints
+    solid: Geometry
+    pad_m: float
+    spaces: np.ndarray
+
+
 def find_walls(shapes: PlanShapes, max_thickness_m: float) -> Walls:
     """The walls of a plan, taking parallel lines up to `max_thickness_m` apart for one."""
+    return thin_walls(find_masonry(shapes, max_thickness_m))
+
+
+def find_masonry(shapes: PlanShapes, max_thickness_m: float) -> Masonry:
+    """The first half of `find_walls`: what is solid."""
     drawn = {surface: _merge_repeats(lines) for surface, lines in shapes.lines.items()}
     surfaces = list(drawn) or [Surface()]
     ends = np.concatenate([np.empty((0, 2, 2)), *drawn.values()])
     surface_of_line = np.repeat(np.arange(len(drawn)), [len(some) for some in drawn.values()])
     check_complexity(ends)
     if len(ends) and max_thickness_m:
-        solid = _solid_between_faces(ends, max_thickness_m)
-        pad_m = _PAD_M
-    else:
-        solid = shapes.solid
-        pad_m = shapes.solid_pad_m
+        solid, spaces = _solid_between_faces(ends, max_thickness_m)
+        return Masonry(surfaces, ends, surface_of_line, solid, PAD_M, spaces)
+    spaces = _spaces_between(grow(as_lines(ends), PAD_M))
+    return Masonry(surfaces, ends, surface_of_line, shapes.solid, shapes.solid_pad_m, spaces)
+
+
+def thin_walls(masonry: Masonry) -> Walls:
+    """The second half of `find_walls`: the lines that stand in for what is solid."""
+    surfaces, ends, surface_of_line, solid, pad_m, _ = masonry
     tree = STRtree(as_lines(ends))
 
     def surface_at(xy: Floats) -> Ints:
@@ -89,14 +125,42 @@ def _merge_repeats(lines: Geometry) -> Floats:
     return segments_of(merge_segments(np.unique(left_end_first, axis=0), _SAME_LINE_M))
 
 
-def _solid_between_faces(ends: Floats, max_thickness_m: float) -> Geometry:
-    """The strips between parallel lines, and the corners and cavities that those seal off."""
-    strips = grow(_strips(ends, max_thickness_m), _PAD_M)
-    drawn = shapely.union_all([*strips, *grow(as_lines(ends), _PAD_M)])
-    spaces = polygons_of(grow(shapely.envelope(drawn), _FRAME_M).difference(drawn))
-    cores = shapely.buffer(spaces, _PAD_M - max(_CAVITY_M, max_thickness_m) / 2)
-    cavities = spaces[shapely.area(cores) < _CAVITY_CORE * shapely.area(spaces)]
-    return shapely.union_all([*strips, *grow(cavities, 2 * _PAD_M)])
+def _solid_between_faces(ends: Floats, max_thickness_m: float) -> tuple[Geometry, np.ndarray]:
+    """The strips between parallel lines, with the cavities that they seal off; and the spaces."""
+    strips = grow(_strips(ends, max_thickness_m), PAD_M)
+    spaces = _spaces_between([*strips, *grow(as_lines(ends), PAD_M)])
+    cores = shapely.buffer(spaces, PAD_M - max(_CAVITY_M, max_thickness_m) / 2)
+    is_cavity = shapely.area(cores) < _CAVITY_CORE * shapely.area(spaces)
+    is_cavity[is_cavity] = ~_are_nooks(spaces[is_cavity], strips)
+    solid = shapely.union_all([*strips, *grow(spaces[is_cavity], 2 * PAD_M)])
+    return solid, spaces[~is_cavity]
+
+
+def _spaces_between(areas: Any) -> np.ndarray:
+    drawn = shapely.union_all(areas)
+    return polygons_of(grow(shapely.envelope(drawn), _FRAME_M).difference(drawn))
+
+
+def _are_nooks(spaces: np.ndarray, strips: np.ndarray) -> Bools:
+    """Which narrow spaces are no inside of one wall, but lie between several, as a chimney does.
+
+    Filled, such a space would draw the centre lines of those walls together.
+    """
+    unpadded = grow(spaces, PAD_M)
+    is_nook = shapely.area(shapely.buffer(unpadded, -_NOOK_WIDTH_M / 2)) > 0
+    is_nook &= 2 * shapely.minimum_bounding_radius(unpadded) > _NOOK_LENGTH_M
+    tree = STRtree(strips)
+    for index in np.flatnonzero(is_nook):
+        space = unpadded[index]
+        width_m = 2 * shapely.maximum_inscribed_circle(space, PAD_M / 2).length
+        if space.area > _NOOK_ASPECT * width_m**2:
+            is_nook[index] = False
+            continue
+        walls = shapely.union_all(strips[tree.query(space)])
+        is_walled = space.exterior.intersection(walls).length > _NOOK_WALLED * space.length
+        is_wedge = space.convex_hull.area < _WEDGE_SHARE * space.oriented_envelope.area
+        is_nook[index] = is_walled or is_wedge
+    return is_nook
 
 
 def _strips(ends: Floats, max_thickness_m: float) -> np.ndarray:
@@ -118,7 +182,7 @@ def _strips(ends: Floats, max_thickness_m: float) -> np.ndarray:
     across_m = other.imag[:, :1] + slope * (along_m - other.real[:, :1])
     overlap_m = np.diff(along_m)[:, 0]
     gap_m = np.abs(across_m).max(axis=1)
-    facing = (overlap_m > _PAD_M / 2) & (gap_m > _SAME_LINE_M) & (gap_m <= widest_m)
+    facing = (overlap_m > PAD_M / 2) & (gap_m > _SAME_LINE_M) & (gap_m <= widest_m)
     check_limit(facing.sum(), MAX_LINES // 2, "pairs of faces", FEWER_LINES)
     corners = np.hstack([along_m, (along_m + 1j * across_m)[:, ::-1]])
     corners = (corners * headings[i, None] + points[i, :1])[facing]
@@ -128,9 +192,7 @@ def _strips(ends: Floats, max_thickness_m: float) -> np.ndarray:
 def _split_off_columns(solid: Geometry, pad_m: float) -> tuple[np.ndarray, np.ndarray]:
     """The parts that have a length; and the squat ones that stand alone, less their padding."""
     parts = polygons_of(solid)
-    boxes = shapely.get_coordinates(shapely.oriented_envelope(parts)).reshape(-1, 5, 2)
-    sides_m = np.linalg.norm(np.diff(boxes[:, :3], axis=1), axis=2)
-    short_m, long_m = np.sort(sides_m).T
+    short_m, long_m = box_sides_m(parts)
     unpadded_m = long_m - 2 * pad_m
     squat = (unpadded_m <= _WIDEST_COLUMN_M) & (long_m < _COLUMN_ASPECT * short_m)
     padded = shapely.convex_hull(parts[squat & (unpadded_m >= _SPECK_M)])
@@ -148,7 +210,7 @@ def _single_lines(ends: Floats, solid: MultiPolygon, rims: STRtree, stand_ins: S
     is_cut = np.zeros(len(tips), bool)
     is_cut[on_rim] = True
     # A jamb or a frame that barely sticks out of its wall is no wall itself.
-    is_stub = is_cut.reshape(-1, 2).any(axis=1) & (shapely.length(as_lines(ends)) < _PAD_M)
+    is_stub = is_cut.reshape(-1, 2).any(axis=1) & (shapely.length(as_lines(ends)) < PAD_M)
     cut_tips = tips[is_cut & ~is_stub.repeat(2)]
     tip, wall = stand_ins.query_nearest(cut_tips, max_distance=_CAVITY_M, all_matches=False)
     extensions = shapely.shortest_line(cut_tips[tip], stand_ins.geometries[wall])

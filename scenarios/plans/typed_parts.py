@@ -1,0 +1,97 @@
+"""Where a scenario types a door, a wall or a room, it takes the place of the one that was read."""
+
+from collections.abc import Mapping
+from itertools import count
+from typing import Any
+
+import numpy as np
+import shapely
+from pydantic import ValidationError
+
+from ...sim.site.spec import FloorSpec
+
+Block = dict[str, Any]
+
+_ON_WALL_M = 0.25  # as near as a door must be typed
+_SWING_REACH = 1.5  # in widths of a door, from its middle to the far side of its swing
+_MOST_OVERLAP = 0.25  # of the smaller of two rooms; they may be drawn to different faces of a wall
+_ANY_OUTLINE = [(0, 0), (1, 0), (0, 1)]
+
+
+def give_way(read: Block, typed: Block, doorways: Mapping[str, Block]) -> tuple[Block, Block]:
+    """What was read of a drawing and what was typed beside it, without what both of them have.
+
+    Args:
+        read: The `floor` block that the drawing gave.
+        typed: The keys of `FloorSpec` that the scenario has.
+        doorways: By the name of a door that was read, the wall that was added to hold it.
+    """
+    parts = {key: typed.get(key, []) for key in ("walls", "doors", "rooms")}
+    if not any(parts.values()):
+        return read, typed
+    try:
+        spec = FloorSpec.model_validate({"outline": _ANY_OUTLINE, **parts})
+    except ValidationError:  # it is reported with the rest of the scenario
+        return read, typed
+    typed_walls = shapely.STRtree([shapely.LineString(wall.points) for wall in spec.walls])
+    walled_up = [door for door in read["doors"] if _is_on(door["at"], typed_walls)]
+    unused = {id(doorways.get(door["name"])) for door in walled_up}
+    walls = [wall for wall in read["walls"] if id(wall) not in unused]
+    doors = [door for door in read["doors"] if not _is_on(door["at"], typed_walls)]
+
+    read_walls = shapely.STRtree([shapely.LineString(wall["points"]) for wall in walls])
+    typed_doors = list(parts["doors"])
+    for index, door in enumerate(spec.doors):
+        is_placed = _is_on(door.at, read_walls) or _is_on(door.at, typed_walls)
+        same = _door_near(door.at, doors, 0.5 if is_placed else _SWING_REACH)
+        if same is None:
+            continue
+        doors.remove(same)
+        if same["name"] in doorways or not is_placed:  # or a part of the gap would be walled up
+            stated = door.model_dump(exclude_unset=True)
+            typed_doors[index] = {"width_m": same["width_m"], **stated, "at": same["at"]}
+
+    rooms = _rooms_elsewhere(read["rooms"], [room.outline for room in spec.rooms])
+    read = read | {
+        "walls": walls,
+        "doors": _rename(doors, [door.name for door in spec.doors if door.name]),
+        "rooms": _rename(rooms, [room.name for room in spec.rooms]),
+    }
+    return read, typed | {"doors": typed_doors}
+
+
+def _is_on(at: Any, walls: shapely.STRtree) -> bool:
+    return bool(len(walls.query(shapely.Point(at), "dwithin", distance=_ON_WALL_M)))
+
+
+def _door_near(at: Any, doors: list[Block], reach_in_widths: float) -> Block | None:
+    if not doors:
+        return None
+    away_m = np.linalg.norm(np.subtract([door["at"] for door in doors], at), axis=1)
+    nearest = doors[away_m.argmin()]
+    return nearest if away_m.min() <= reach_in_widths * nearest["width_m"] else None
+
+
+def _rooms_elsewhere(rooms: list[Block], typed_outlines: list[Any]) -> list[Block]:
+    areas = np.array([shapely.Polygon(room["outline"]) for room in rooms], object)
+    typed = shapely.make_valid(np.array(list(map(shapely.Polygon, typed_outlines)), object))
+    own, other = shapely.STRtree(typed).query(areas, "intersects")
+    common_m2 = shapely.area(shapely.intersection(areas[own], typed[other]))
+    smaller_m2 = np.minimum(shapely.area(areas[own]), shapely.area(typed[other]))
+    replaced = set(own[common_m2 > _MOST_OVERLAP * smaller_m2].tolist())
+    return [room for index, room in enumerate(rooms) if index not in replaced]
+
+
+def _rename(entries: list[Block], typed_names: list[str]) -> list[Block]:
+    """Copies, numbered where a name of theirs is typed."""
+    typed = {name.casefold() for name in typed_names}
+    taken = typed | {entry["name"].casefold() for entry in entries}
+    copies = []
+    for entry in entries:
+        name = entry["name"]
+        if name.casefold() in typed:
+            number = next(n for n in count(2) if f"{name} {n}".casefold() not in taken)
+            name = f"{name} {number}"
+            taken.add(name.casefold())
+        copies.append(entry | {"name": name})
+    return copies
