@@ -10,6 +10,7 @@ from shapely import Geometry, Polygon
 from ...sim.base.arrays import Bools
 from ...sim.site.spec import Surface
 from .drawing import Drawing
+from .geometry.primitives import as_lines
 
 LinesBySurface = dict[Surface, Any]
 """All the lines of each surface, as one MultiLineString."""
@@ -64,7 +65,7 @@ def wall_lines(drawing: Drawing, is_wall: Bools) -> LinesBySurface:
     """Those of a drawing's lines that `is_wall` (segments,) marks, by their material."""
     return {
         Surface(material=material): shapely.multilinestrings(
-            shapely.linestrings(drawing.lines_m[is_wall & (drawing.materials == material)])
+            as_lines(drawing.lines_m[is_wall & (drawing.materials == material)])
         )
         for material in dict.fromkeys(drawing.materials[is_wall])
     }

@@ -11,7 +11,7 @@ from ....sim.base.arrays import Floats, Ints
 from ....sim.site.floor import Floor, ends_of
 from ....sim.site.spaces import standing_room
 from ..shapes import Part
-from .primitives import QUARTER_TURN, polygons_of
+from .primitives import QUARTER_TURN, as_lines, polygons_of
 
 _REACH_M = 0.5  # how far from its wall a door may be marked
 _REACH_PAST_END_M = 0.2  # further from a wall's end than this, it stands in a gap
@@ -59,7 +59,7 @@ def join_to_walls(lines: list[LineString], walls: np.ndarray) -> np.ndarray:
     is_far = shapely.length(to_wall) > _JAMB_REACH_M
     feet[is_far] = jambs[is_far]
     corners = np.stack([feet[::2], jambs[::2], jambs[1::2], feet[1::2]], axis=1)
-    return shapely.simplify(shapely.linestrings(corners), _STRAIGHT_M)
+    return shapely.simplify(as_lines(corners), _STRAIGHT_M)
 
 
 def missing_doors(floor: Floor) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from ....sim.base.arrays import Bools, Floats, Ints
-from .primitives import as_complex, as_lines, as_xy, line_through, segments_by_part
+from .primitives import Complexes, as_complex, as_lines, as_xy, line_through, segments_by_part
 from .walls import PAD_M
 
 WIDEST_DOORWAY_M = 2.6  # a double door; a wider gap needs a jamb on each side
@@ -50,7 +50,7 @@ class Gap(NamedTuple):
         """From `start` to `end`."""
         return line_through(self.start, self.end)
 
-    def to_local(self, points: np.ndarray) -> np.ndarray:
+    def to_local(self, points: Complexes) -> Complexes:
         """The real part is then the distance from `start` along the gap, and the other across."""
         return (points - self.start) * self.width_m / (self.end - self.start)
 
@@ -98,12 +98,13 @@ class WallFaces:
             jamb = jambs[ray]
             turn = self._spans[face] / self._spans[jamb]
             has_two_jambs = bool(is_jamb[face] and -turn.real > _OPPOSITE * abs(turn))
+            is_doubtful = is_pilaster[jamb] and (is_pilaster[face] or not has_two_jambs)
             gap = Gap(
-                start=starts[ray] - PAD_M * headings[ray],
+                start=complex(starts[ray] - PAD_M * headings[ray]),
                 end=starts[ray] + (reach_m + PAD_M) * headings[ray],
-                thickness_m=abs(self._spans[jamb]) - 2 * PAD_M,
+                thickness_m=float(abs(self._spans[jamb])) - 2 * PAD_M,
                 has_two_jambs=has_two_jambs,
-                is_between_pilasters=is_pilaster[jamb] and (is_pilaster[face] or not has_two_jambs),
+                is_between_pilasters=bool(is_doubtful),
             )
             is_narrow = gap.width_m <= WIDEST_DOORWAY_M
             is_new = (face, jamb) not in joined
@@ -129,7 +130,7 @@ class WallFaces:
         is_pilaster |= is_narrower_end.any(axis=0)  # it is the flank of a short return
         return is_end & (thickness_m <= _THICKEST_JAMB_M), is_pilaster
 
-    def _first_hits(self, starts: np.ndarray, headings: np.ndarray) -> tuple[Ints, Ints, Floats]:
+    def _first_hits(self, starts: Complexes, headings: Complexes) -> tuple[Ints, Ints, Floats]:
         """The rays that meet a face, the first face that each meets, and how far off it is."""
         ends = starts[:, None] + headings[:, None] * [_CLEAR_OF_JAMB_M, _WIDEST_GAP_M]
         ray, face = self._tree.query(as_lines(as_xy(ends)), "intersects")

@@ -4,9 +4,13 @@ from typing import Any
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely import Polygon
 
 from ....sim.base.arrays import Floats, Ints
+
+Complexes = NDArray[np.complex128]
+"""Points as complex numbers."""
 
 QUARTER_TURN = np.array([[0, 1], [-1, 0]])
 """`xy @ QUARTER_TURN` turns row vectors anticlockwise by a right angle."""
@@ -53,9 +57,9 @@ def grow(geometry: Any, by_m: float) -> Any:
     return shapely.buffer(geometry, by_m, cap_style="square", join_style="mitre")
 
 
-def as_complex(xy: Floats) -> np.ndarray:
+def as_complex(xy: Floats) -> Complexes:
     """Points (..., 2) as complex numbers (...), with which turning is multiplying."""
-    return xy[..., 0] + 1j * xy[..., 1]
+    return np.asarray(xy[..., 0] + 1j * xy[..., 1], np.complex128)
 
 
 def as_xy(points: Any) -> Floats:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....sim.base.arrays import Floats
-from ..geometry.primitives import as_complex, merge_segments, segments_by_part
+from ..geometry.primitives import Complexes, as_complex, merge_segments, segments_by_part
 
 _RADIUS_M = (0.25, 1.6)  # from the narrow leaf of a double door to the leaf of a gate
 _SWEEP_RAD = np.radians([8, 190])
@@ -34,7 +34,7 @@ class Arc(NamedTuple):
     """
 
     centre: complex
-    points: np.ndarray
+    points: Complexes
     sweep_rad: float
 
     @property
@@ -52,7 +52,7 @@ def find_arcs(lines_m: Floats) -> list[Arc]:
     return [arc for arc in arcs if arc and _RADIUS_M[0] <= arc.radius_m <= _RADIUS_M[1]]
 
 
-def _smooth_runs(chains: np.ndarray) -> Iterator[np.ndarray]:
+def _smooth_runs(chains: np.ndarray) -> Iterator[Complexes]:
     """The points of each stretch that bends evenly, to one side and by as much as a swing may."""
     ends, chain = segments_by_part(chains)
     points = as_complex(ends)
@@ -72,7 +72,7 @@ def _smooth_runs(chains: np.ndarray) -> Iterator[np.ndarray]:
             yield np.append(points[first : last + 1, 0], points[last, 1])
 
 
-def _fit_arc(points: np.ndarray) -> Arc | None:
+def _fit_arc(points: Complexes) -> Arc | None:
     spans = np.diff(points)
     turns_rad = np.angle(spans[1:] / spans[:-1])
     # A tangent at an end lies half a turn beyond the chord there.

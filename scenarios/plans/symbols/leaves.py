@@ -6,7 +6,7 @@ import shapely
 from ....sim.base.arrays import Bools, Ints
 from ..drawing import Role
 from ..geometry.gaps import WIDEST_DOORWAY_M, Gap, WallFaces
-from ..geometry.primitives import as_complex, box_sides_m, grow, polygons_of
+from ..geometry.primitives import Complexes, as_complex, box_sides_m, grow, polygons_of
 from .strokes import LEAF_THICKNESS_M, TOUCH_M, Doorway, Strokes
 
 _LEAF_M = (0.5, 1.6)
@@ -39,7 +39,7 @@ def loose_leaves(strokes: Strokes) -> list[Ints]:
     leads_away = strokes.is_chosen[other] & (far_ends_m.max(axis=1) > LEAF_THICKNESS_M)
     free = np.unique(np.delete(owner, tip[leads_away]))
     return [
-        strokes.leaf_between(*strokes.ends[index], _WHOLE)
+        strokes.leaf_between(strokes.ends[index, 0], strokes.ends[index, 1], _WHOLE)
         for index in free
         if not _is_face(index, strokes)
     ]
@@ -50,7 +50,7 @@ def _is_face(index: int, strokes: Strokes) -> bool:
     others = strokes.along(strokes.lines[index], _THICKEST_WALL_M)
     start, end = strokes.ends[index]
     length_m = strokes.lengths_m[index]
-    local = np.sort((strokes.ends[others] - start) * length_m / (end - start))
+    local: Complexes = np.sort((strokes.ends[others] - start) * length_m / (end - start))
     is_beside = np.abs(local.imag).min(axis=1) > LEAF_THICKNESS_M
     is_parallel = np.ptp(local.imag, axis=1) <= _FREE_M
     ends_alike = (np.abs(local.real - [0, length_m]) <= _FREE_M).all(axis=1)

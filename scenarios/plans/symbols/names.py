@@ -9,7 +9,6 @@ import numpy as np
 
 from ....sim.base.arrays import Floats
 from ..drawing import Label, Role
-from ..geometry.primitives import as_complex
 
 _NUMBER = r"\d+(?:[.,]\d+)*"
 _LENGTH = rf"""{_NUMBER}\s*(?:mm|cm|m|['’′]\s*-?\s*\d*["”″]?|["”″])?"""
@@ -130,7 +129,7 @@ def _continues(upper: Label, lower: Label) -> bool:
         return False
     # In heights of a letter: the real part runs up the page, and the other along the line.
     taller = max(upper, lower, key=lambda label: label.height_m)
-    offset = as_complex(lower.xy - upper.xy) / as_complex(taller.up_m)
+    offset = complex(*(lower.xy - upper.xy)) / complex(*taller.up_m)
     half_width = _LETTER_WIDTH * max(len(upper.text), len(lower.text)) / 2
     return -_LINE_SPACING <= offset.real < 0 and abs(offset.imag) <= half_width
 

@@ -53,7 +53,7 @@ def _labels_by_space(spaces: np.ndarray, labels: list[Label]) -> list[list[Label
     labels = list(filter(may_name_room, labels))
     points = np.asarray(shapely.points(np.reshape([label.xy for label in labels], (-1, 2))))
     by_space: list[list[Label]] = [[] for _ in spaces]
-    for space, index in shapely.STRtree(points).query(spaces, "contains").T:
+    for space, index in shapely.STRtree(points).query(spaces, "contains").T.tolist():
         label = labels[index]
         rim = spaces[space].boundary
         if not (is_code(label.text) and rim.dwithin(points[index], _CLEAR_OF_WALL_M)):
