@@ -115,7 +115,7 @@ def _locate_anchors(site: Site, survey: Survey, columns: Columns) -> Places:
             continue
         anchor = columns.anchor[sought]
         means = columns.nodes.mean[:, sought]
-        rise_m = np.asarray(anchors.z_m)[anchor] - survey.height_m
+        rise_m: list[float] = (np.asarray(anchors.z_m)[anchor] - survey.height_m).tolist()
         for j in range(len(anchor)):
             anchors.xy[anchor[j]] = search_position(model, rise_m[j], nodes.xy, means[:, j])
         if model.is_distance:
