@@ -11,6 +11,7 @@ from ...sim.air.access import medium_of
 from ...sim.air.medium import Medium
 from ...sim.base.arrays import Floats
 from ...sim.recording.recording import Recording
+from ...sim.sensors.facing import facing_warnings
 from ...sim.site.floor import Floor
 from ...sim.site.levels import Level, Levels
 from ...sim.site.spaces import sealed_note
@@ -60,6 +61,7 @@ def scenario_warnings(scenario: Scenario, sealed_notes: dict[str, str] | None = 
     if late:
         warnings.append(f"Events after duration_s, which never happen: {late}.")
     warnings += _anchor_warnings(scenario)
+    warnings += facing_warnings(scenario.surveyed.anchors.values(), scenario.node_places.xy)
     warnings += _battery_warnings(scenario)
     if scenario.twin:
         warnings.append(scenario.twin.caveat)
