@@ -54,8 +54,8 @@ def evaluate(  # pyright: ignore[reportInconsistentOverload]
         out: A folder for the tables, the figures and the report. Each recording of a list has a
             subfolder for its own. Without it, nothing is written.
         seed: Decides the localizers' randomness, and which nodes and anchors a thinning keeps.
-        overrides: New values by their paths: `survey.spacing_m` in metres, `survey.samples`,
-            `anchors_in_use`, or a parameter such as `localizers.pf.particles`.
+        overrides: New values by their paths: `survey.spacing_m` in metres, `survey.share`,
+            `survey.samples`, `anchors_in_use`, or a parameter such as `localizers.pf.particles`.
         localizers: As for `run`. Without it, those of the recording's scenario, or else every
             built-in one.
         features: The only kinds of measurement that localizers may read, such as `["rssi"]`.

@@ -17,6 +17,7 @@ _FEWEST_PAIRS = 8  # of places and an anchor
 _LEAST_GAIN = 0.1  # in rank correlation
 _GAIN_SDS = 3
 _CLEAR_CORRELATION = 0.6
+_FEWEST_FOR_WEAK_TRENDS = 4  # anchors; with fewer, their antennas' patterns can mimic a swap
 _NEAREST_SHARE = 0.1  # of the readings: the strongest, whose places show where an anchor is
 _BETTER_RATIO = 0.65  # of what the given places leave unexplained
 _GOOD_SHARE = 0.8  # of the correlation with the distance from where an anchor is heard best
@@ -43,7 +44,10 @@ def anchor_place_findings(recording: Recording, lines: Lines, scale: float) -> I
     fits_well = mean[mix_up] > _GOOD_SHARE * mean["peak"]
     gains = fits[mix_up] - fits["given"]
     is_shared = (gains > least_gain).sum() >= min(2, len(anchors))
-    if fits_better and fits_well and is_shared and gains.to_numpy().mean() > least_gain:
+    is_gain = is_shared and gains.to_numpy().mean() > least_gain
+    is_clear = len(anchors) > 1 and mean[mix_up] > _CLEAR_CORRELATION
+    is_no_chance = kind == RANGE or len(anchors) >= _FEWEST_FOR_WEAK_TRENDS or is_clear
+    if fits_better and fits_well and is_gain and is_no_chance:
         problem = (
             f"{mix_up}, here or in the survey: the {kind.title} readings follow the distances to "
             "the anchors far better otherwise. Give all tables the same axes."
