@@ -19,6 +19,7 @@ Metrics = Mapping[str, Metric]
 
 _EVAAL_FLOOR_PENALTY_M = 4.0
 _IPIN_PERCENT = 75
+_HOUR_S = 3600
 
 _error_metric = partial(Metric, unit="m", bounds=(0.0, None), thinnable=True)
 _share_metric = partial(Metric, share=True, higher_is_better=True, thinnable=True, horizontal=False)
@@ -40,6 +41,20 @@ def _within_radius(scans: ScoredScans) -> float | None:
 
 def _right_room(scans: ScoredScans) -> float | None:
     return _share_among(scans.room == scans.true_room, scans.true_room != NO_ROOM)
+
+
+def _false_switches_per_h(scans: ScoredScans) -> float | None:
+    if scans.interval_s is None or scans.is_false_switch is None:
+        return None
+    hours = scans.interval_s.sum() / _HOUR_S
+    return np.count_nonzero(scans.is_false_switch) / hours if hours else None
+
+
+def _switch_delay_s(scans: ScoredScans) -> float | None:
+    if scans.switch_delay_s is None:
+        return None
+    delays_s = scans.switch_delay_s[~np.isnan(scans.switch_delay_s)]
+    return delays_s.mean() if len(delays_s) else None
 
 
 def _ipin_m(scans: ScoredScans) -> float:
@@ -139,6 +154,27 @@ _BUILT_IN = (
     ),
 )
 
+_switch_metric = partial(
+    Metric, bounds=(0.0, None), thinnable=True, decimals=1, in_terminal=False, horizontal=False
+)
+
+_OF_SWITCHES = (
+    _switch_metric(
+        "false_switches_per_h",
+        _false_switches_per_h,
+        heading="false switches",
+        meaning="Changes of the estimated room that the tag did not make, per tag and hour.",
+        unit="per h",
+    ),
+    _switch_metric(
+        "switch_delay_s",
+        _switch_delay_s,
+        heading="switch delay",
+        meaning="Mean time from a tag's change of room until its estimate is in the new room.",
+        unit="s",
+    ),
+)
+
 _tag_metric = partial(
     Metric,
     higher_is_better=True,
@@ -167,7 +203,7 @@ BATTERY_LIFE = _tag_metric(
 TAG_METRICS = (UPDATE_RATE, BATTERY_LIFE)
 """The metrics of a run that are the same for every localizer."""
 
-METRICS: Metrics = {metric.name: metric for metric in (*_BUILT_IN, *TAG_METRICS)}
+METRICS: Metrics = {metric.name: metric for metric in (*_BUILT_IN, *_OF_SWITCHES, *TAG_METRICS)}
 """The built-in metrics of every run."""
 
 RMSE = METRICS["rmse_m"]
@@ -274,10 +310,10 @@ def metrics_of(lineup: Lineup, several_levels: bool | None = None) -> Metrics:
 def metric_table(own: Iterable[Metric], several_levels: bool) -> Metrics:
     """The built-in metrics and a user's; with several levels, also their penalised forms."""
     if not several_levels:
-        return {metric.name: metric for metric in (*_BUILT_IN, *own, *TAG_METRICS)}
+        return {metric.name: metric for metric in (*_BUILT_IN, *own, *_OF_SWITCHES, *TAG_METRICS)}
     plain = [*_BUILT_IN, *_OF_LEVELS, *own]
     penalised = [metric.with_penalty(metric is RMSE) for metric in plain if metric.horizontal]
-    return {metric.name: metric for metric in (*plain, *penalised, *TAG_METRICS)}
+    return {metric.name: metric for metric in (*plain, *penalised, *_OF_SWITCHES, *TAG_METRICS)}
 
 
 def own_metrics(metrics: Metrics) -> list[Metric]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...sim.base.arrays import Bools, Floats, Ints
 from ...sim.site.levels import Levels
+from .room_switches import false_switches, scan_intervals_s, switch_delays_s
 from .rooms import NO_ROOM, Room
 from .usage import Usage
 
@@ -44,6 +45,11 @@ class ScoredScans:
         rooms: The site's named rooms, each with a `level` and a `name`.
         levels: The site's levels, each with a `name`, `building`, `storey` and `elevation_m`.
         usage: For each of `tag_names`, its `scan_rate_hz` and `battery_days`, or NaN.
+        interval_s: (scans,): the time since the tag's previous scan. This and the next two come
+            from whole tracks, and so hold in any selection of scans. Without rooms they are None.
+        is_false_switch: (scans,): whether `room` has just changed, with no true change to match.
+        switch_delay_s: (scans,): where `true_room` has just changed, how long `room` takes to
+            follow; elsewhere NaN.
     """
 
     error_m: Floats
@@ -62,8 +68,16 @@ class ScoredScans:
     rooms: tuple[Room, ...]
     levels: Levels
     usage: Usage | None = None
+    interval_s: Floats | None = None
+    is_false_switch: Bools | None = None
+    switch_delay_s: Floats | None = None
 
     def __post_init__(self) -> None:
+        if self.rooms and len(self) and self.interval_s is None:
+            tracks = (self.tag, self.t_s, self.room, self.true_room)
+            object.__setattr__(self, "interval_s", scan_intervals_s(self.tag, self.t_s))
+            object.__setattr__(self, "is_false_switch", false_switches(*tracks))
+            object.__setattr__(self, "switch_delay_s", switch_delays_s(*tracks))
         for array in self._arrays().values():
             array.setflags(write=False)  # or one metric could change what the next one sees
 
