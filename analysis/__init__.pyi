@@ -1,5 +1,6 @@
 from .api.calibrate import calibrate as calibrate
 from .api.check import check as check
+from .api.edit import edit as edit
 from .api.evaluate import evaluate as evaluate
 from .api.place import place as place
 from .api.runs import run as run
@@ -12,6 +13,7 @@ from .calibration.twin import Twin as Twin
 from .coverage.bounds import floor_maps as floor_maps
 from .coverage.radio_maps import radio_map as radio_map
 from .display import TextTable as TextTable
+from .editor.server import Editor as Editor
 from .evaluation.leaderboard import Leaderboard as Leaderboard
 from .evaluation.metric import Metric as Metric
 from .evaluation.result import Result as Result

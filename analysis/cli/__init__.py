@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..garbage import collect_garbage_rarely
-from . import data, planning, runs, scenarios, sweeps
+from . import data, edit, planning, runs, scenarios, sweeps
 from .terminal import with_terminal
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ _COMMANDS = {
     "calibrate": planning.calibrate,
     "place": planning.place,
     "new": scenarios.new,
+    "edit": edit.edit,
     "list": scenarios.list_,
     "check": scenarios.check,
     "schema": scenarios.schema,

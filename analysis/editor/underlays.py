@@ -1,0 +1,175 @@
+"""The pictures and drawings that lie beneath a floor, in forms that the page can show."""
+
+import io
+from base64 import b64encode
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock
+
+import numpy as np
+import pypdfium2
+from PIL import Image, ImageOps
+
+from ...scenarios.plans.drawing import Drawing
+from ...scenarios.plans.files import MAX_PLAN_MB
+from ...scenarios.plans.importing import read_drawing
+from ...scenarios.plans.spec import AmbiguousPlanError
+from ...sim.base.errors import InputError, check_limit
+from ...sim.base.text import read_bytes
+from .layout import Data
+from .scenario_file import free_path, write_new
+
+MAX_MEGAPIXELS = 80  # an A0 sheet at 200 dots an inch has 62
+_SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf", ".dxf")
+_LONGEST_SIDE_PX = 5000  # browsers pan a larger picture in jerks
+_DECIMALS = 3
+_PDFIUM = Lock()  # it must not be entered by two threads
+
+
+class Underlays:
+    """The files that the page may show: those that the scenario names, and those uploaded.
+
+    Args:
+        folder: That of the scenario file, to which their names are relative.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._named: set[str] = set()
+        self._uploads: dict[str, bytes] = {}
+
+    def allow(self, layout: Data) -> None:
+        """Adds the files of a layout that was read from the scenario file."""
+        self._named |= _files_of(layout)
+
+    def check(self, layout: Data) -> None:
+        """Raises InputError if a layout from the page names any other file."""
+        for name in _files_of(layout):
+            self._check_name(name)
+
+    def upload(self, name: str, content: bytes) -> str:
+        """Holds a file until it is saved, and gives the name that it will have then."""
+        wish = self._folder / Path(name.replace("\\", "/")).name
+        if wish.suffix.lower() not in _SUFFIXES or not name.isprintable():
+            raise InputError(f"{wish.name}: an underlay is a PNG, JPEG, PDF or DXF file.")
+        others = frozenset(other for other, held in self._uploads.items() if held != content)
+        name = free_path(wish, content, others).name
+        self._uploads[name] = content
+        return name
+
+    def save(self, layout: Data) -> None:
+        """Writes the uploads that a layout uses beside the scenario."""
+        for name in _files_of(layout) & self._uploads.keys():
+            write_new(self._folder / name, self._uploads[name])
+
+    def render(self, name: str, page: int) -> Data:
+        """What the page draws.
+
+        Returns:
+            `width` and `height` in any one unit; and either an `image` with its file's number of
+            `pages`, or what `describe_drawing` gives and whether it `is_to_scale`.
+
+        Raises:
+            InputError: If the file is not this scenario's, or cannot be read.
+        """
+        self._check_name(name)
+        path = self._folder / name
+        if path.suffix.lower() == ".dxf":
+            return self._render_drawing(name)
+        content = self._uploads[name] if name in self._uploads else read_bytes(path, MAX_PLAN_MB)
+        try:
+            if path.suffix.lower() == ".pdf":
+                return _render_pdf(content, page, name)
+            return _describe_picture(_open_picture(content), pages=1)
+        except (OSError, pypdfium2.PdfiumError, Image.DecompressionBombError) as error:
+            message = f"{name} is damaged, locked, too large or of another kind. Export it again."
+            raise InputError(message) from error
+
+    def _render_drawing(self, name: str) -> Data:
+        if name not in self._uploads:
+            return _trace_drawing(self._folder / name)
+        with TemporaryDirectory() as folder:
+            path = Path(folder, name)
+            path.write_bytes(self._uploads[name])
+            try:
+                return _trace_drawing(path)
+            except InputError as error:
+                raise InputError(str(error).replace(str(path), name)) from None
+
+    def _check_name(self, name: str) -> None:
+        if name not in self._named and name not in self._uploads:
+            raise InputError(f"{name} is not one of this scenario's files.")
+
+
+def describe_drawing(drawing: Drawing) -> Data:
+    """A CAD drawing's `width`, `height` and lower left corner, `at`, in metres.
+
+    Its `lines` are rows of two ends, and its `labels` have a text, a place and a height. Both are
+    counted from that corner, since a browser draws in single precision.
+    """
+    ends_m = drawing.lines_m.reshape(-1, 2)
+    if not len(ends_m) or not np.ptp(ends_m, axis=0).all():
+        raise InputError(f"{drawing.path.name} shows no plan. Export its model space as 2D lines.")
+    corner_m = ends_m.min(axis=0)
+    width_m, height_m = np.ptp(ends_m, axis=0).tolist()
+    labels = [
+        {"text": label.text, "at": (label.xy - corner_m).tolist(), "height": label.height_m}
+        for label in drawing.labels
+    ]
+    return {
+        "at": corner_m.tolist(),
+        "width": width_m,
+        "height": height_m,
+        "lines": (ends_m - corner_m).round(_DECIMALS).reshape(-1, 4).tolist(),
+        "labels": labels,
+    }
+
+
+def _trace_drawing(path: Path) -> Data:
+    """A drawing that is only traced need not state its unit, since the user can scale it."""
+    is_to_scale = True
+    try:
+        drawing = read_drawing({"plan": str(path)})
+    except AmbiguousPlanError as error:
+        if error.key[-1] != "unit":
+            raise
+        drawing = read_drawing({"plan": str(path), "unit": error.guess})
+        is_to_scale = False
+    assert drawing
+    return describe_drawing(drawing) | {"is_to_scale": is_to_scale}
+
+
+def _files_of(layout: Data) -> set[str]:
+    underlays = [level["floor"]["underlay"] for level in layout["levels"]]
+    return {underlay["file"] for underlay in underlays if underlay}
+
+
+def _open_picture(content: bytes) -> Image.Image:
+    picture = Image.open(io.BytesIO(content), formats=["PNG", "JPEG"])
+    megapixels = picture.width * picture.height / 1e6
+    check_limit(megapixels, MAX_MEGAPIXELS, "megapixels", "Save the picture smaller.")
+    if picture.mode == "I;16":  # a plain conversion would make all but the blackest white
+        picture = picture.point(lambda grey: grey / 256)
+    upright = ImageOps.exif_transpose(picture).convert("RGBA")
+    upright.thumbnail((_LONGEST_SIDE_PX, _LONGEST_SIDE_PX))
+    return upright
+
+
+def _render_pdf(content: bytes, page: int, name: str) -> Data:
+    with _PDFIUM:
+        document = pypdfium2.PdfDocument(content)
+        try:
+            if not 1 <= page <= len(document):
+                raise InputError(f"{name} has no page {page}. Its last is {len(document)}.")
+            sheet = document[page - 1]
+            bitmap = sheet.render(scale=_LONGEST_SIDE_PX / max(sheet.get_size()))
+            return _describe_picture(bitmap.to_pil(), len(document))
+        finally:
+            document.close()
+
+
+def _describe_picture(picture: Image.Image, pages: int) -> Data:
+    png = io.BytesIO()
+    picture.save(png, "PNG", compress_level=1)
+    image = f"data:image/png;base64,{b64encode(png.getvalue()).decode()}"
+    return {"image": image, "width": picture.width, "height": picture.height, "pages": pages}
