@@ -148,7 +148,11 @@ def probability_above(limit: float, mean: Floats, variance: Floats | float) -> F
 def _plane_waves(
     cycles_per_m: Floats | float, direction_turns: Floats, phase_turns: Floats
 ) -> PlaneWaves:
-    return _waves_of(cycles_per_m * np.exp(2j * np.pi * direction_turns), phase_turns)
+    return _waves_of(_wave_vectors(cycles_per_m, direction_turns), phase_turns)
+
+
+def _wave_vectors(cycles_per_m: Floats | float, direction_turns: Floats) -> WaveVectors:
+    return np.asarray(cycles_per_m * np.exp(2j * np.pi * direction_turns), complex)
 
 
 def _waves_of(wave_vector: WaveVectors, phase_turns: Floats) -> PlaneWaves:
@@ -163,7 +167,7 @@ def _exponential_spectrum(
     quantile = (wave + rng.uniform(_SLICE_MARGIN, 1 - _SLICE_MARGIN, count)) / count
     cycles_per_m = np.sqrt((1 - quantile) ** -2 - 1) / (2 * np.pi * correlation_m)
     direction_turns = rng.random() + wave * _GOLDEN_TURN
-    return cycles_per_m * np.exp(2j * np.pi * direction_turns)
+    return _wave_vectors(cycles_per_m, direction_turns)
 
 
 @kernel

@@ -27,9 +27,14 @@ class Device(NamedTuple):
     gain_db: float | None = None
     rssi_slope: float | None = None
 
+    @property
+    def is_reference(self) -> bool:
+        """Whether it is the lone surveyor's, of which no difference is drawn."""
+        return self.name.casefold() in ("", SURVEYOR)
+
     def key(self, seed: int) -> int:
         """From which all that is drawn for it derives."""
-        return digest(seed, "device", self.name or SURVEYOR)
+        return digest(seed, "device", SURVEYOR if self.is_reference else self.name)
 
 
 class Responses(NamedTuple):
@@ -69,7 +74,7 @@ class DevicesSpec(Effects):
 
     def responses(self, devices: Sequence[Device], keys: Keys, are_phones: bool) -> Responses:
         """What is stated of each device, with the rest drawn from its key."""
-        is_drawn = np.array([device.name not in ("", SURVEYOR) for device in devices])
+        is_drawn = np.array([not device.is_reference for device in devices])
         gain, slope, sensitivity = (
             np.where(is_drawn, normal(keyed(keys, number)), 0.0) for number in (1, 2, 3)
         )

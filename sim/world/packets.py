@@ -32,7 +32,7 @@ class PacketBatch:
         noise: (n,), a standard normal value for what the receiver adds to each.
 
     Attributes:
-        power_dbm: (n,), the power of each packet with its tag's gain, and without noise.
+        power_dbm: (n,), the power of each packet with all its tag's gains, and without noise.
     """
 
     def __init__(

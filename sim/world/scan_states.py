@@ -59,7 +59,7 @@ class ScanStates:
     def posture(self) -> Ints:
         """A number that is the same for scans in a row of which all the above are."""
         columns = (self._tag, self.facing, self.is_held, self.grip_db, *self.sway_m.T)
-        return np.cumsum(changes(*columns))
+        return np.cumsum(changes(*columns), dtype=np.int64)
 
     @cached_property
     def is_stale(self) -> Bools:

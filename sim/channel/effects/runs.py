@@ -18,6 +18,7 @@ class Runs:
         is_first: (n,), whether each row begins a run. The first row does.
 
     Attributes:
+        is_first: As given.
         first: Picks the first row of each run from n rows.
         of_row: Picks n rows from a value for each run.
     """
