@@ -10,7 +10,7 @@ from typing import Any
 from floorwave.analysis import simulate
 from floorwave.sim.motion.gait import GaitSpec
 
-REPEATS = 5
+REPEATS = 3
 BRIEF_SURVEY = {"survey.spacing_m": 4, "survey.samples": 2}
 MANY_ANCHORS = [{"name": f"b{i}", "at": [1 + 3 * (i % 10), 1 + 3 * (i // 10)]} for i in range(50)]
 JOBS: dict[str, tuple[str, dict[str, Any]]] = {
