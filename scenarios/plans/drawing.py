@@ -58,6 +58,7 @@ class Drawing:
         roles: (segments,) The `Role` of each line.
         materials: (segments,) The material of each line that `layers` chooses, and else "".
         labels: Its texts and attributes.
+        unit_code: The `$INSUNITS` of its header, right or wrong; 0 if it states none.
     """
 
     path: Path
@@ -67,6 +68,7 @@ class Drawing:
     roles: Ints
     materials: np.ndarray
     labels: list[Label]
+    unit_code: int = 0
 
     def to_drawing(self, xy_m: Floats) -> Floats:
         """Points (..., 2) of the floor, in the drawing's own coordinates and unit."""

@@ -55,6 +55,7 @@ def read_dxf(spec: PlanSpec, files: PlanFiles) -> PlanShapes:
     drawing = Drawing(
         path=Path(spec.plan),
         metres_per_unit=scale,
+        unit_code=drawings.host.document.units if drawings.has_unit_header else 0,
         origin=origin,
         lines_m=np.concatenate(list(lines.values())),
         roles=np.repeat([pen.role for pen in lines], counts),
