@@ -38,6 +38,4 @@ def take_screenshot(url: str) -> bytes:
 if __name__ == "__main__":
     with TemporaryDirectory() as folder, chdir(folder), edit("office", browser=False) as editor:
         screenshot = Image.open(io.BytesIO(take_screenshot(editor.url)))
-    screenshot.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(
-        PICTURE, optimize=True
-    )
+    screenshot.convert("RGB").quantize(kmeans=1).save(PICTURE, optimize=True)

@@ -30,7 +30,8 @@ export function fill(element, children) {
   element.replaceChildren(fragment);
 }
 
-export const button = (text, onclick, properties) => html("button", { onclick, ...properties }, text);
+export const button = (text, onclick, properties) =>
+  html("button", { onclick, ...properties }, text);
 export const note = (text) => html("p", { className: "note" }, text);
 export const buttons = (...children) => html("div", { className: "buttons" }, ...children);
 
@@ -50,6 +51,7 @@ export function ask(id) {
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue === "ok" ? dialog.firstElementChild.elements : null);
+    dialog.onclose = () =>
+      resolve(dialog.returnValue === "ok" ? dialog.firstElementChild.elements : null);
   });
 }

@@ -32,7 +32,8 @@ export function pointTool(kind, hint) {
     click({ at, isFree }) {
       landing = snap(at, { kind, isFree });
       if (kind === "doors" && !landing.isHeld) toast("A door is cut into a wall. Click on one.");
-      else if (["stairs", "lifts"].includes(kind) && store.layout.levels.length < 2) toast("There is nowhere to go. Add a level first.");
+      else if (["stairs", "lifts"].includes(kind) && store.layout.levels.length < 2)
+        toast("There is nowhere to go. Add a level first.");
       else create(kind, [landing.at]);
     },
     type(numbers) {
@@ -117,12 +118,21 @@ export class ShapeTool {
 
   sketch() {
     const corners = this.#landing && this.isBusy ? [...this.#trail, this.#landing.at] : this.#trail;
-    const lastSides = this.#landing || !this.#isRing ? [corners.slice(-2)] : [corners.slice(0, 2), corners.slice(1, 3)];
+    const lastSides =
+      this.#landing || !this.#isRing
+        ? [corners.slice(-2)]
+        : [corners.slice(0, 2), corners.slice(1, 3)];
     const lengths = lastSides.filter((side) => side.length === 2 && distance(...side) > 0);
     return [
-      this.isBusy && path(this.#isRing ? "draft area" : "draft", pathOf(corners, this.#isRing && !this.#landing)),
+      this.isBusy &&
+        path(
+          this.#isRing ? "draft area" : "draft",
+          pathOf(corners, this.#isRing && !this.#landing),
+        ),
       ...this.#trail.map((corner) => glyph("handle", corner, square(3))),
-      ...lengths.map((side) => label("", middle(...side), `${distance(...side).toFixed(2)} m`, [0, -8])),
+      ...lengths.map((side) =>
+        label("", middle(...side), `${distance(...side).toFixed(2)} m`, [0, -8]),
+      ),
       snapMark(this.#landing),
     ];
   }

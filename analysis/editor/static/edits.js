@@ -1,6 +1,15 @@
 // Changes to parts. Each alters the layout in place, within a `change` or a `preview`.
 
-import { DOOR_REACH_M, KINDS, cornersOf, freeName, listOf, nearestSide, partOf, wallSides } from "./parts.js";
+import {
+  DOOR_REACH_M,
+  KINDS,
+  cornersOf,
+  freeName,
+  listOf,
+  nearestSide,
+  partOf,
+  wallSides,
+} from "./parts.js";
 import { currentFloor, currentLevel, store } from "./store.js";
 import { add, nearestOnSide, sides, toMillimetres } from "./vectors.js";
 
@@ -21,11 +30,19 @@ export function addPart(kind, corners) {
 
 function newPart(kind, points) {
   const { shape, stem } = KINDS[kind];
-  const part = stem ? { name: freeName(stem, listOf(kind).map(({ name }) => name)) } : {};
+  const part = stem
+    ? {
+        name: freeName(
+          stem,
+          listOf(kind).map(({ name }) => name),
+        ),
+      }
+    : {};
   if (shape === "point") part.at = points[0];
   else part[shape === "line" ? "points" : "outline"] = points;
   if (kind === "anchors" && currentLevel().name) part.level = currentLevel().name;
-  if (kind === "stairs" || kind === "lifts") part.levels = store.layout.levels.map(({ name }) => name);
+  if (kind === "stairs" || kind === "lifts")
+    part.levels = store.layout.levels.map(({ name }) => name);
   return { ...part, ...pens[kind] };
 }
 
@@ -47,7 +64,9 @@ export function dropOrphanEvents() {
   const { anchors, events, levels } = store.layout;
   const doors = levels.flatMap(({ floor }) => floor.doors);
   const exists = (name, parts) => name === undefined || parts.some((part) => part.name === name);
-  store.layout.events = events.filter(({ anchor, door }) => exists(anchor, anchors) && exists(door, doors));
+  store.layout.events = events.filter(
+    ({ anchor, door }) => exists(anchor, anchors) && exists(door, doors),
+  );
 }
 
 /** Sets a key of a part. Without a value, its default holds. Events follow a new name. */
@@ -55,7 +74,8 @@ export function setKey(reference, key, value) {
   const part = partOf(reference);
   const eventKey = { anchors: "anchor", doors: "door" }[reference.kind];
   if (key === "name" && eventKey && part.name && value) {
-    const isOwn = (event) => eventKey === "anchor" || !event.level || event.level === currentLevel().name;
+    const isOwn = (event) =>
+      eventKey === "anchor" || !event.level || event.level === currentLevel().name;
     for (const event of store.layout.events) {
       if (event[eventKey] === part.name && isOwn(event)) event[eventKey] = value;
     }
@@ -85,7 +105,10 @@ export function moveCorners(corners, offset) {
 /** Replaces a wall by one for each straight piece, and gives references to those. */
 export function splitWall(reference) {
   const wall = partOf(reference);
-  const pieces = sides(wall.points, false).map((side) => ({ ...wall, points: structuredClone(side) }));
+  const pieces = sides(wall.points, false).map((side) => ({
+    ...wall,
+    points: structuredClone(side),
+  }));
   listOf("walls").splice(reference.index, 1, ...pieces);
   return pieces.map((_, offset) => ({ kind: "walls", index: reference.index + offset }));
 }

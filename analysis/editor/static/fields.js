@@ -2,7 +2,8 @@
 
 import { html } from "./dom.js";
 
-const row = (label, control) => html("label", { className: "field" }, html("span", {}, label), control);
+const row = (label, control) =>
+  html("label", { className: "field" }, html("span", {}, label), control);
 
 function input(label, properties, read, apply) {
   const control = html("input", properties);
@@ -12,7 +13,12 @@ function input(label, properties, read, apply) {
 
 /** `refuse` gives the reason why a text will not do, or "". */
 export function textField(label, value, apply, { required = false, refuse = () => "" } = {}) {
-  const field = input(label, { value: value ?? "", required, maxLength: 100 }, (control) => control.value.trim() || undefined, apply);
+  const field = input(
+    label,
+    { value: value ?? "", required, maxLength: 100 },
+    (control) => control.value.trim() || undefined,
+    apply,
+  );
   field.control.oninput = ({ target }) => {
     const text = target.value.trim();
     target.setCustomValidity(required && !text ? "Type a name." : refuse(text));
@@ -27,7 +33,12 @@ export function numberField(label, value, apply, limits) {
 }
 
 export function checkField(label, value, apply) {
-  return input(label, { type: "checkbox", checked: Boolean(value) }, (control) => control.checked || undefined, apply);
+  return input(
+    label,
+    { type: "checkbox", checked: Boolean(value) },
+    (control) => control.checked || undefined,
+    apply,
+  );
 }
 
 /** `blank` is the text of an option that stands for no value. */
@@ -52,8 +63,15 @@ export function cornersField(corners, fewest, apply) {
   const control = html("textarea", { value, rows: Math.min(corners.length, 6), spellcheck: false });
   control.onchange = () => {
     const lines = control.value.split("\n").filter((line) => line.trim());
-    const points = lines.map((line) => line.trim().split(/[\s,;]+/).map(Number));
-    const isValid = points.length >= fewest && points.every((point) => point.length === 2 && point.every(Number.isFinite));
+    const points = lines.map((line) =>
+      line
+        .trim()
+        .split(/[\s,;]+/)
+        .map(Number),
+    );
+    const isValid =
+      points.length >= fewest &&
+      points.every((point) => point.length === 2 && point.every(Number.isFinite));
     control.setCustomValidity(isValid ? "" : `Type ${fewest} or more lines, each as x, y.`);
     if (control.reportValidity()) apply(points);
   };

@@ -35,7 +35,8 @@ const LAYERS = {
       const worst = Math.min(quantile(finite, 0.98), 4 * quantile(finite, 0.5));
       return [quantile(finite, 0.02) / HEADROOM, Math.max(worst * HEADROOM, 0.01)];
     },
-    summary: (sorted) => `Median ${metres(quantile(sorted, 0.5))}, worst tenth ${metres(quantile(sorted, 0.9))}`,
+    summary: (sorted) =>
+      `Median ${metres(quantile(sorted, 0.5))}, worst tenth ${metres(quantile(sorted, 0.9))}`,
   },
 };
 
@@ -59,7 +60,8 @@ export function readingAt([x, y]) {
   const cell = (maps.high[0] - maps.low[0]) / maps.columns;
   const column = Math.floor((x - maps.low[0]) / cell);
   const row = Math.floor((y - maps.low[1]) / cell);
-  const value = column >= 0 && column < maps.columns ? maps[layer][row * maps.columns + column] : null;
+  const value =
+    column >= 0 && column < maps.columns ? maps[layer][row * maps.columns + column] : null;
   return Number.isFinite(value) ? LAYERS[layer].text(value) : "";
 }
 
@@ -69,7 +71,8 @@ export function nextLayer() {
 }
 
 export function startHeat() {
-  for (const button of byId("layers").children) button.onclick = () => showLayer(button.dataset.layer);
+  for (const button of byId("layers").children)
+    button.onclick = () => showLayer(button.dataset.layer);
   on("level", () => {
     maps = undefined;
     paint();
@@ -119,7 +122,9 @@ function paintCells(canvas, colours, columns) {
     const row = rows - 1 - Math.floor(cell / columns);
     if (colour) image.data.set([...colour, 255], 4 * (row * columns + (cell % columns)));
   });
-  Object.assign(canvas, { width: columns, height: rows }).getContext("2d").putImageData(image, 0, 0);
+  Object.assign(canvas, { width: columns, height: rows })
+    .getContext("2d")
+    .putImageData(image, 0, 0);
   return canvas;
 }
 

@@ -4,21 +4,34 @@ import { button, buttons, byId, fill, html, note } from "./dom.js";
 import { moveParts, pens, setKey, splitWall } from "./edits.js";
 import { checkField, choiceField, cornersField, numberField, textField } from "./fields.js";
 import { levelPanel } from "./level-panel.js";
-import { KINDS, cornersOf, fewestCorners, isPoint, isRing, listOf, partOf, sidesOf, valueOf } from "./parts.js";
+import {
+  KINDS,
+  cornersOf,
+  fewestCorners,
+  isPoint,
+  isRing,
+  listOf,
+  partOf,
+  sidesOf,
+  valueOf,
+} from "./parts.js";
 import { deleteSelection } from "./selecting.js";
 import { change, on, sameName, select, store } from "./store.js";
 import { area, distance, subtract } from "./vectors.js";
 
-const number = (label, limits) => (value, apply, usual) => numberField(label, value, apply, { placeholder: usual ?? "", ...limits });
+const number = (label, limits) => (value, apply, usual) =>
+  numberField(label, value, apply, { placeholder: usual ?? "", ...limits });
 
 /** By key, what makes its control from its value, what applies a new one, and its default. */
 const CONTROLS = {
-  material: (value, apply, usual) => choiceField("Material", value ?? usual, apply, store.choices.materials),
+  material: (value, apply, usual) =>
+    choiceField("Material", value ?? usual, apply, store.choices.materials),
   loss_db: number("Loss, dB", { min: 0, max: 1000, placeholder: "the material's" }),
   width_m: number("Width, m", { min: 0.1, max: 100 }),
   state: (value, apply, usual) => choiceField("State", value ?? usual, apply, ["open", "closed"]),
   height_m: number("Height, m", { min: 0, max: 1000 }),
-  technology: (value, apply) => choiceField("Technology", value, apply, store.choices.technologies, "the scenario's"),
+  technology: (value, apply) =>
+    choiceField("Technology", value, apply, store.choices.technologies, "the scenario's"),
   tx_power_dbm: number("Power, dBm", { min: -300, max: 300, placeholder: "the radio's" }),
   facing_deg: number("Facing, °", { min: -360, max: 360, placeholder: "automatic" }),
   fixed: (value, apply) => checkField("Fixed in place", value, apply),
@@ -50,7 +63,8 @@ function content() {
 
 function penPanel(kind) {
   const pen = (pens[kind] ??= {});
-  const control = (key) => CONTROLS[key](pen[key], (value) => (pen[key] = value), valueOf(kind, {}, key));
+  const control = (key) =>
+    CONTROLS[key](pen[key], (value) => (pen[key] = value), valueOf(kind, {}, key));
   return [html("h2", {}, `New ${KINDS[kind].title.toLowerCase()}s`), ...KEYS[kind].map(control)];
 }
 
@@ -73,7 +87,8 @@ function selectionPanel(selection) {
 function sharedField(references, key) {
   const { kind } = references[0];
   const values = new Set(references.map((reference) => partOf(reference)[key]));
-  const apply = (value) => change(() => references.forEach((reference) => setKey(reference, key, value)));
+  const apply = (value) =>
+    change(() => references.forEach((reference) => setKey(reference, key, value)));
   if (values.size > 1) return CONTROLS[key](undefined, apply, "mixed");
   return CONTROLS[key]([...values][0], apply, valueOf(kind, {}, key));
 }
@@ -81,7 +96,8 @@ function sharedField(references, key) {
 function nameField(reference) {
   const { kind, index } = reference;
   if (!KINDS[kind].stem && kind !== "doors") return undefined;
-  const isTaken = (name) => listOf(kind).some((part, other) => other !== index && sameName(part.name, name));
+  const isTaken = (name) =>
+    listOf(kind).some((part, other) => other !== index && sameName(part.name, name));
   const refuse = (name) => (isTaken(name) ? "Another has this name." : "");
   const apply = (name) => change(() => setKey(reference, "name", name));
   return textField("Name", partOf(reference).name, apply, { required: kind !== "doors", refuse });
@@ -94,7 +110,9 @@ function placeFields(reference) {
       const { at } = partOf(reference);
       change(() => moveParts([reference], subtract(at.with(axis, value), at)));
     };
-    return ["x, m", "y, m"].map((label, axis) => numberField(label, corners[0][axis], move(axis), { required: true }));
+    return ["x, m", "y, m"].map((label, axis) =>
+      numberField(label, corners[0][axis], move(axis), { required: true }),
+    );
   }
   const replace = (points) => {
     change(() => cornersOf(reference).splice(0, Infinity, ...points));
@@ -106,7 +124,9 @@ function placeFields(reference) {
 
 function sizeOf(reference) {
   if (isRing(reference)) return `${area(cornersOf(reference)).toFixed(1)} m²`;
-  return `${sidesOf(reference).reduce((sum, side) => sum + distance(...side), 0).toFixed(2)} m long`;
+  return `${sidesOf(reference)
+    .reduce((sum, side) => sum + distance(...side), 0)
+    .toFixed(2)} m long`;
 }
 
 function levelFields(reference) {
@@ -118,7 +138,14 @@ function levelFields(reference) {
       change(() => setKey(reference, "level", name));
       select([]);
     };
-    return [choiceField("Level", names.find((name) => sameName(name, part.level)), move, names)];
+    return [
+      choiceField(
+        "Level",
+        names.find((name) => sameName(name, part.level)),
+        move,
+        names,
+      ),
+    ];
   }
   if (!part.levels) return [];
   const fields = names.map((name) => {

@@ -47,8 +47,16 @@ async function perform(title, action, more) {
     const status = await follow(job, show);
     if (status.state === "stopped") return show(note("Stopped."), buttons(close));
     if (status.state === "failed") throw new Error(status.error);
-    const report = html("a", { href: `jobs/${job}/${status.report}`, target: "_blank", className: "button primary" }, "Open the report");
-    show(html("p", {}, status.answer), ...status.notes.map(note), buttons(report, offer(status.changes, startedFrom), close));
+    const report = html(
+      "a",
+      { href: `jobs/${job}/${status.report}`, target: "_blank", className: "button primary" },
+      "Open the report",
+    );
+    show(
+      html("p", {}, status.answer),
+      ...status.notes.map(note),
+      buttons(report, offer(status.changes, startedFrom), close),
+    );
   } catch (error) {
     show(html("p", { className: "failure" }, error.message), buttons(close));
   } finally {
@@ -63,17 +71,26 @@ async function follow(job, show) {
     Object.assign(stop, { disabled: true, textContent: "Stopping…" });
     request(`jobs/${job}/stop`, {});
   });
-  show(stages, buttons(stop));
+  const clock = note("");
+  const started = performance.now();
+  show(stages, clock, buttons(stop));
   for (;;) {
     const status = await request(`jobs/${job}`);
     if (status.state !== "running") return status;
-    fill(stages, status.stages.length ? status.stages.flatMap(stageBar) : stageBar({ label: "working" }));
+    fill(
+      stages,
+      status.stages.length ? status.stages.flatMap(stageBar) : stageBar({ label: "working" }),
+    );
+    clock.textContent = `${Math.round((performance.now() - started) / 1000)} s so far`;
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
 }
 
 function stageBar({ label, done, total }) {
-  return [note(total ? `${label}: ${done} of ${total}` : label), html("progress", total ? { value: done, max: total } : {})];
+  return [
+    note(total ? `${label}: ${done} of ${total}` : label),
+    html("progress", total ? { value: done, max: total } : {}),
+  ];
 }
 
 /** Makes a job's changes or, if the user has edited meanwhile, gives a button that does. */

@@ -112,6 +112,7 @@ function onTypedKey(event) {
   event.target.value = "";
   canvas.focus();
   if (event.key === "Escape" || !words.length) return;
-  if (numbers.length > 2 || !numbers.every(Number.isFinite)) return toast("Type a length such as 4.5, or a point such as 12, 3.");
+  if (numbers.length > 2 || !numbers.every(Number.isFinite))
+    return toast("Type a length such as 4.5, or a point such as 12, 3.");
   moveCrosshair(currentTool().type(numbers) ?? pointer.at);
 }

@@ -3,7 +3,17 @@
 import { button, byId, fill } from "./dom.js";
 import { dropOrphanEvents } from "./edits.js";
 import { cornersOf, freeName, shownParts } from "./parts.js";
-import { change, chooseTool, currentLevel, emit, on, sameName, select, showLevel, store } from "./store.js";
+import {
+  change,
+  chooseTool,
+  currentLevel,
+  emit,
+  on,
+  sameName,
+  select,
+  showLevel,
+  store,
+} from "./store.js";
 import { pictureBox } from "./underlay.js";
 import { fitTo } from "./view.js";
 
@@ -18,10 +28,14 @@ export function fitLevel() {
 export function startLevels() {
   byId("fit").onclick = fitLevel;
   on("level commit", () => {
-    const tabs = store.layout.levels.map(({ name }, index) =>
-      name && button(name, () => showLevel(index), { ariaPressed: index === store.level }),
+    const tabs = store.layout.levels.map(
+      ({ name }, index) =>
+        name && button(name, () => showLevel(index), { ariaPressed: index === store.level }),
     );
-    fill(byId("levels"), [...tabs, button("+ Level", addLevel, { title: "Add a level like this one, on top" })]);
+    fill(byId("levels"), [
+      ...tabs,
+      button("+ Level", addLevel, { title: "Add a level like this one, on top" }),
+    ]);
   });
 }
 
@@ -34,7 +48,10 @@ function addLevel() {
       model.name = GROUND;
       for (const anchor of anchors) anchor.level = GROUND;
     }
-    const name = freeName("", levels.map((level) => level.name));
+    const name = freeName(
+      "",
+      levels.map((level) => level.name),
+    );
     levels.push({ name, like: model.name, floor: structuredClone(model.floor) });
     store.level = levels.length - 1;
   });
@@ -63,7 +80,8 @@ export function deleteLevel() {
     for (const level of layout.levels.filter(({ like }) => isIt(like))) {
       delete level.like;
     }
-    for (const key of ["anchors", "events"]) layout[key] = layout[key].filter(({ level }) => !isIt(level));
+    for (const key of ["anchors", "events"])
+      layout[key] = layout[key].filter(({ level }) => !isIt(level));
     for (const key of ["stairs", "lifts"]) {
       for (const part of layout[key]) part.levels = part.levels.filter((name) => !isIt(name));
       layout[key] = layout[key].filter(({ levels }) => levels.length > 1);

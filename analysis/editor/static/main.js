@@ -29,7 +29,8 @@ function startWelcome() {
   byId("welcome-underlay").onclick = chooseUnderlay;
   byId("welcome-outline").onclick = () => chooseTool("outline");
   on("commit level tool", () => {
-    byId("welcome").hidden = store.tool !== "select" || Boolean(currentFloor().underlay) || shownParts().length > 0;
+    byId("welcome").hidden =
+      store.tool !== "select" || Boolean(currentFloor().underlay) || shownParts().length > 0;
   });
 }
 
@@ -58,7 +59,10 @@ async function start(opened) {
 }
 
 function explain(refusal) {
-  fill(byId("inspector"), [html("h2", {}, "The scenario cannot be opened"), html("p", {}, refusal.message)]);
+  fill(byId("inspector"), [
+    html("h2", {}, "The scenario cannot be opened"),
+    html("p", {}, refusal.message),
+  ]);
 }
 
 request("drafts", {}).then(start, explain);

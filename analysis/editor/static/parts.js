@@ -72,7 +72,8 @@ export function wallSides(floor = currentFloor()) {
   ];
 }
 
-export const nearestSide = (point, among, reach) => least(among, (side) => distanceToSide(point, side), reach);
+export const nearestSide = (point, among, reach) =>
+  least(among, (side) => distanceToSide(point, side), reach);
 
 /** What a click at this point means: a point before a line, and a line before the smallest area. */
 export function partAt(point) {
@@ -83,9 +84,15 @@ export function partAt(point) {
       (reference) => Math.min(...sidesOf(reference).map((side) => distanceToSide(point, side))),
       metresOf(LINE_REACH_PX),
     );
-  const holders = shown.filter((each) => isRing(each) && each.kind !== "outline" && contains(cornersOf(each), point));
+  const holders = shown.filter(
+    (each) => isRing(each) && each.kind !== "outline" && contains(cornersOf(each), point),
+  );
   return (
-    least(shown.filter(isPoint), (each) => distance(point, partOf(each).at), metresOf(POINT_REACH_PX)) ??
+    least(
+      shown.filter(isPoint),
+      (each) => distance(point, partOf(each).at),
+      metresOf(POINT_REACH_PX),
+    ) ??
     nearestLine(["walls"]) ??
     nearestLine(["outline", "holes", "obstacles", "keep_out"]) ??
     least(holders, (each) => area(cornersOf(each)))

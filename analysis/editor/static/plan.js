@@ -41,7 +41,9 @@ function drawPlan() {
   fill(byId("parts"), [
     ...floor.rooms.map((room) => path("room", pathOf(room.outline, true))),
     ...floor.keep_out.map((zone) => path("keep-out", pathOf(zone.outline, true))),
-    ...floor.obstacles.map((each) => path(`obstacle ${materialOf("obstacles", each)}`, pathOf(each.outline, true))),
+    ...floor.obstacles.map((each) =>
+      path(`obstacle ${materialOf("obstacles", each)}`, pathOf(each.outline, true)),
+    ),
     path(`wall ${floor.outline_material ?? "none"}`, slab),
     ...walls(floor.walls),
     ...floor.doors.flatMap((each) => door(each, wayOf(each, sides))),
@@ -83,12 +85,14 @@ function door(part, along) {
 
 /** Those that find room on the screen: the anchors' first, and then the areas'. */
 function names(anchors, areas) {
-  const taken = anchors.map(({ at }) => ({ pixel: toScreen(at), width: LINE_PX }));
+  const symbols = [...anchors, ...shownParts(["stairs", "lifts"]).map(partOf)];
+  const taken = symbols.map(({ at }) => ({ pixel: toScreen(at), width: LINE_PX }));
   const place = (className, at, name) => {
     const pixel = toScreen(at);
     const width = LETTER_PX * name.length;
     const collides = (other) =>
-      Math.abs(other.pixel[1] - pixel[1]) < LINE_PX && Math.abs(other.pixel[0] - pixel[0]) < (other.width + width) / 2;
+      Math.abs(other.pixel[1] - pixel[1]) < LINE_PX &&
+      Math.abs(other.pixel[0] - pixel[0]) < (other.width + width) / 2;
     if (!isInView(at) || taken.some(collides)) return undefined;
     taken.push({ pixel, width });
     return label(className, at, name);
@@ -99,14 +103,19 @@ function names(anchors, areas) {
     return place("room-name", middle(low, high), name);
   };
   return [
-    ...anchors.map(({ at, name }) => place("anchor-name", add(at, [0, metresOf(ABOVE_ANCHOR_PX)]), name)),
+    ...anchors.map(({ at, name }) =>
+      place("anchor-name", add(at, [0, metresOf(ABOVE_ANCHOR_PX)]), name),
+    ),
     ...areas.map(nameArea),
   ];
 }
 
 function connector(reference) {
   const { at } = partOf(reference);
-  return [glyph("connector", at, square(9)), glyph("connector", at, CONNECTOR_GLYPHS[reference.kind])];
+  return [
+    glyph("connector", at, square(9)),
+    glyph("connector", at, CONNECTOR_GLYPHS[reference.kind]),
+  ];
 }
 
 function anchor({ at, fixed, facing_deg }) {
@@ -122,8 +131,16 @@ function grid() {
   const step = roundLength(GRID_PX);
   const [low, high] = bounds([toFloor([0, 0]), toFloor(view.size)]);
   const lines = [];
-  for (let x = Math.ceil(low[0] / step) * step; x < high[0]; x += step) lines.push([[x, low[1]], [x, high[1]]]);
-  for (let y = Math.ceil(low[1] / step) * step; y < high[1]; y += step) lines.push([[low[0], y], [high[0], y]]);
+  for (let x = Math.ceil(low[0] / step) * step; x < high[0]; x += step)
+    lines.push([
+      [x, low[1]],
+      [x, high[1]],
+    ]);
+  for (let y = Math.ceil(low[1] / step) * step; y < high[1]; y += step)
+    lines.push([
+      [low[0], y],
+      [high[0], y],
+    ]);
   return path("", lines.map((line) => pathOf(line)).join(""));
 }
 

@@ -102,7 +102,10 @@ function onRelease(event) {
 
 function click(event) {
   const isSoon = lastClick && event.timeStamp - lastClick.time < DOUBLE_CLICK_MS;
-  const isRepeat = isSoon && lastClick.tool === store.tool && distance(lastClick.pixel, press.pixel) <= LEAST_DRAG_PX;
+  const isRepeat =
+    isSoon &&
+    lastClick.tool === store.tool &&
+    distance(lastClick.pixel, press.pixel) <= LEAST_DRAG_PX;
   lastClick = { time: event.timeStamp, pixel: press.pixel, tool: store.tool };
   if (isRepeat) currentTool().doubleClick?.(pointer);
   else currentTool().click?.(pointer);

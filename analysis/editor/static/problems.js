@@ -3,7 +3,16 @@
 import { button, byId, fill, html, note } from "./dom.js";
 import { KINDS, cornersOf, isOnLevel, partOf } from "./parts.js";
 import { latestOnly, layoutRequest } from "./server.js";
-import { change, chooseTool, committedText, currentLevel, on, select, showLevel, store } from "./store.js";
+import {
+  change,
+  chooseTool,
+  committedText,
+  currentLevel,
+  on,
+  select,
+  showLevel,
+  store,
+} from "./store.js";
 import { disc, glyph, halo, label, path } from "./symbols.js";
 import { pathOf, reveal } from "./view.js";
 
@@ -15,7 +24,9 @@ let timer;
 
 const refresh = latestOnly(async () => {
   const text = committedText();
-  const asFinding = (refusal) => ({ findings: [{ text: refusal.message, severity: "error", points: [] }] });
+  const asFinding = (refusal) => ({
+    findings: [{ text: refusal.message, severity: "error", points: [] }],
+  });
   const answer = await layoutRequest("findings", { layout: JSON.parse(text) }).catch(asFinding);
   findings = answer.findings;
   reviewed = text;
@@ -37,7 +48,8 @@ const referenceOf = ({ kind, index }) => (KINDS[kind] ? { kind, index: index ?? 
 
 /** The index of a level on which it can be seen, for choice the one shown; or -1. */
 function levelOf(finding) {
-  if (!KINDS[finding.kind]?.isOfSite) return finding.level ?? (finding.points.length ? store.level : -1);
+  if (!KINDS[finding.kind]?.isOfSite)
+    return finding.level ?? (finding.points.length ? store.level : -1);
   const part = partOf(referenceOf(finding));
   if (isOnLevel(part, currentLevel())) return store.level;
   return store.layout.levels.findIndex((level) => isOnLevel(part, level));
@@ -49,7 +61,9 @@ function drawList() {
     const level = store.layout.levels[finding.level]?.name;
     const text = `${index + 1}. ${level ? `Level ${level}: ` : ""}${finding.text}`;
     const remove = () => isCurrent() && change(() => store.layout.events.splice(finding.index, 1));
-    const item = button(text, () => isCurrent() && goTo(finding), { className: `finding ${finding.severity}` });
+    const item = button(text, () => isCurrent() && goTo(finding), {
+      className: `finding ${finding.severity}`,
+    });
     return html("li", {}, item, finding.kind === "events" && button("Remove this event", remove));
   });
   const onlySteps = findings.length && findings.every(({ severity }) => severity === "step");
@@ -77,10 +91,12 @@ function drawMarks() {
 function marksOf(finding, index) {
   const { severity, points } = finding;
   const reference = referenceOf(finding);
-  if (severity === "step" || levelOf(finding) !== store.level || !(reference || points.length)) return [];
+  if (severity === "step" || levelOf(finding) !== store.level || !(reference || points.length))
+    return [];
   const [corner] = reference ? cornersOf(reference) : points;
   const style = `mark ${severity}`;
-  const outline = () => (points.length > 1 ? path(style, pathOf(points, true)) : glyph(style, corner, disc(11)));
+  const outline = () =>
+    points.length > 1 ? path(style, pathOf(points, true)) : glyph(style, corner, disc(11));
   return [
     reference ? halo(style, reference) : outline(),
     glyph(`badge ${severity}`, corner, `m14,14${disc(8)}`),

@@ -20,7 +20,8 @@ export function startSaving(opened) {
   byId("undo").onclick = undo;
   byId("redo").onclick = redo;
   byId("save-copy").onclick = saveCopy;
-  byId("reload").onclick = () => (!isUnsaved() || confirm("Lose your unsaved changes, and load the file?")) && reload();
+  byId("reload").onclick = () =>
+    (!isUnsaved() || confirm("Lose your unsaved changes, and load the file?")) && reload();
   on("commit", showState);
   addEventListener("focus", exchangeStatus);
   addEventListener("beforeunload", (event) => {

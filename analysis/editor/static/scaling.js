@@ -34,7 +34,8 @@ export const scaleTool = {
     chooseTool(currentFloor().outline || !isAccepted ? "select" : "outline");
   },
 
-  sketch: () => (first ? [path("draft", pathOf([first, next])), glyph("handle", first, square(3))] : []),
+  sketch: () =>
+    first ? [path("draft", pathOf([first, next])), glyph("handle", first, square(3))] : [],
   reset: () => (first = undefined),
 };
 
@@ -45,7 +46,8 @@ export const alignTool = {
     const move = ({ at }) =>
       preview(() => {
         const underlay = currentFloor().underlay;
-        if (underlay) underlay.at = toMillimetres(add(underlay.at ?? [0, 0], subtract(at, start.at)));
+        if (underlay)
+          underlay.at = toMillimetres(add(underlay.at ?? [0, 0], subtract(at, start.at)));
       });
     return { move, end: () => commit() };
   },
@@ -75,14 +77,26 @@ export function startScaling() {
 
 async function useFile(upload) {
   toast(`Reading ${upload.name}…`);
-  const { file } = await draftRequest(`uploads?${new URLSearchParams({ name: upload.name })}`, upload);
+  const { file } = await draftRequest(
+    `uploads?${new URLSearchParams({ name: upload.name })}`,
+    upload,
+  );
   const picture = await fetchPicture(picturePath({ file }));
   const outline = currentFloor().outline;
-  const [low, high] = outline ? bounds(outline) : [[0, 0], [UNSCALED_WIDTH_M, 0]];
+  const [low, high] = outline
+    ? bounds(outline)
+    : [
+        [0, 0],
+        [UNSCALED_WIDTH_M, 0],
+      ];
   const [at, width_m] = picture.is_to_scale ? [picture.at, picture.width] : [low, high[0] - low[0]];
   change(() => (currentFloor().underlay = { file, at: toMillimetres(at), width_m }));
   fitTo(pictureBox());
-  toast(picture.is_to_scale ? `${file} is shown to its own scale.` : "Now click two points whose distance you know.");
+  toast(
+    picture.is_to_scale
+      ? `${file} is shown to its own scale.`
+      : "Now click two points whose distance you know.",
+  );
   if (!picture.is_to_scale) chooseTool("scale");
   else chooseTool(outline ? "select" : "outline");
 }

@@ -1,11 +1,30 @@
 // The select tool: picking parts, and dragging them or their corners.
 
 import { deleteParts, moveCorners, moveParts } from "./edits.js";
-import { cornersOf, fewestCorners, isPoint, isRing, isSame, isSelected, partAt, shownParts, sidesOf } from "./parts.js";
+import {
+  cornersOf,
+  fewestCorners,
+  isPoint,
+  isRing,
+  isSame,
+  isSelected,
+  partAt,
+  shownParts,
+  sidesOf,
+} from "./parts.js";
 import { gridStep, snap } from "./snapping.js";
 import { change, commit, preview, select, store } from "./store.js";
 import { disc, glyph, halo, path, square } from "./symbols.js";
-import { contains, distance, least, middle, rectangle, scale, subtract, toMillimetres } from "./vectors.js";
+import {
+  contains,
+  distance,
+  least,
+  middle,
+  rectangle,
+  scale,
+  subtract,
+  toMillimetres,
+} from "./vectors.js";
 import { metresOf, pathOf, reveal } from "./view.js";
 
 const HANDLE_REACH_PX = 8;
@@ -28,7 +47,8 @@ export const selectTool = {
     if (handleAt(at) && !isAdding) return;
     const part = partAt(at);
     if (!isAdding) select(part ? [part] : []);
-    else if (part && isSelected(part)) select(store.selection.filter((other) => !isSame(part, other)));
+    else if (part && isSelected(part))
+      select(store.selection.filter((other) => !isSame(part, other)));
     else if (part) select([...store.selection, part]);
   },
 
@@ -36,7 +56,8 @@ export const selectTool = {
     const handle = handleAt(at);
     if (!handle || handle.isNew) return;
     const corners = cornersOf(handle.reference);
-    if (corners.length > fewestCorners(handle.reference)) change(() => corners.splice(handle.index, 1));
+    if (corners.length > fewestCorners(handle.reference))
+      change(() => corners.splice(handle.index, 1));
   },
 
   drag({ at, isAdding }) {
@@ -51,7 +72,8 @@ export const selectTool = {
   },
 
   sketch() {
-    const handleGlyph = ({ at, isNew }) => (isNew ? glyph("handle middle", at, disc(3.5)) : glyph("handle", at, square(4)));
+    const handleGlyph = ({ at, isNew }) =>
+      isNew ? glyph("handle middle", at, disc(3.5)) : glyph("handle", at, square(4));
     return [
       hovered && !isSelected(hovered) && halo("hovered", hovered),
       ...handles().map(handleGlyph),
@@ -94,12 +116,15 @@ function handles() {
   const [reference, ...others] = store.selection;
   if (!reference || others.length || isPoint(reference)) return [];
   const middles = sidesOf(reference).flatMap((side, index) =>
-    distance(...side) > metresOf(LEAST_SIDE_PX) ? [{ reference, at: middle(...side), index: index + 1, isNew: true }] : [],
+    distance(...side) > metresOf(LEAST_SIDE_PX)
+      ? [{ reference, at: middle(...side), index: index + 1, isNew: true }]
+      : [],
   );
   return [...cornersOf(reference).map((at, index) => ({ reference, at, index })), ...middles];
 }
 
-const handleAt = (point) => least(handles(), ({ at }) => distance(at, point), metresOf(HANDLE_REACH_PX));
+const handleAt = (point) =>
+  least(handles(), ({ at }) => distance(at, point), metresOf(HANDLE_REACH_PX));
 
 function dragCorner({ reference, at, index, isNew }) {
   const move = (pointer) =>
@@ -108,10 +133,17 @@ function dragCorner({ reference, at, index, isNew }) {
       if (isNew) corners.splice(index, 0, toMillimetres(at));
       const corner = corners[index];
       const shapes = shownParts().filter((each) => !isPoint(each));
-      const joined = shapes.flatMap(cornersOf).filter((other) => distance(other, corner) < JOINED_M);
+      const joined = shapes
+        .flatMap(cornersOf)
+        .filter((other) => distance(other, corner) < JOINED_M);
       const moving = new Set(pointer.isFree || isNew ? [corner] : joined);
       const trail = [corners[index - 1] ?? corners[1]];
-      const landing = snap(pointer.at, { kind: reference.kind, trail, moving, isFree: pointer.isFree });
+      const landing = snap(pointer.at, {
+        kind: reference.kind,
+        trail,
+        moving,
+        isFree: pointer.isFree,
+      });
       moveCorners([...moving], subtract(landing.at, corner));
     });
   return { move, end: () => commit() };
@@ -124,8 +156,12 @@ function dragSelection(start, grabbed) {
       const lead = least(cornersOf(grabbed), (corner) => distance(corner, start));
       const wish = subtract(pointer.at, subtract(start, lead));
       // A door that moves with other parts is not drawn to the walls that stay.
-      const kind = store.selection.length > 1 && grabbed.kind === "doors" ? "anchors" : grabbed.kind;
-      moveParts(store.selection, subtract(snap(wish, { kind, moving, isFree: pointer.isFree }).at, lead));
+      const kind =
+        store.selection.length > 1 && grabbed.kind === "doors" ? "anchors" : grabbed.kind;
+      moveParts(
+        store.selection,
+        subtract(snap(wish, { kind, moving, isFree: pointer.isFree }).at, lead),
+      );
     });
   return { move, end: () => commit() };
 }

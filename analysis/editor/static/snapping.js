@@ -3,7 +3,19 @@
 import { byId } from "./dom.js";
 import { cornersOf, isPoint, nearestSide, shownParts, sidesOf, wallSides } from "./parts.js";
 import { drawingCorners } from "./underlay.js";
-import { add, cross, distance, distanceToSide, dot, least, nearestOnSide, scale, subtract, toMillimetres, unit } from "./vectors.js";
+import {
+  add,
+  cross,
+  distance,
+  distanceToSide,
+  dot,
+  least,
+  nearestOnSide,
+  scale,
+  subtract,
+  toMillimetres,
+  unit,
+} from "./vectors.js";
 import { metresOf, roundLength } from "./view.js";
 
 const REACH_PX = 9;
@@ -47,7 +59,9 @@ export function snap(point, { kind, trail = [], moving = new Set(), isFree = fal
   if (crossing && distance(crossing, point) < 2 * reach) return landing(crossing, true);
   if (side) return landing(nearestOnSide(point.map(toStep), side), true);
   if (!ray) return landing(point.map(toStep));
-  return landing(add(ray.start, scale(ray.along, toStep(dot(subtract(point, ray.start), ray.along)))));
+  return landing(
+    add(ray.start, scale(ray.along, toStep(dot(subtract(point, ray.start), ray.along)))),
+  );
 }
 
 /** The line from the last corner that the point is nearly on: even, or square to the last side. */

@@ -11,7 +11,8 @@ export const path = (className, d) => svg("path", { class: className, d });
 /** A path that is given in pixels from a point on the floor, and so keeps its size. */
 export const glyph = (className, at, d) => path(className, `M${toScreen(at)}${d}`);
 
-export const disc = (radius) => `m${-radius},0a${radius},${radius} 0 1 0 ${2 * radius},0a${radius},${radius} 0 1 0 ${-2 * radius},0`;
+export const disc = (radius) =>
+  `m${-radius},0a${radius},${radius} 0 1 0 ${2 * radius},0a${radius},${radius} 0 1 0 ${-2 * radius},0`;
 export const square = (half) => `m${-half},${-half}h${2 * half}v${2 * half}h${-2 * half}z`;
 
 export function label(className, at, text, [right, down] = [0, 4]) {

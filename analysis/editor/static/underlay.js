@@ -14,12 +14,14 @@ let shown;
 let corners; // of the drawing shown, on the floor
 export let opacity = 0.6;
 
-export const picturePath = ({ file, page = 1 }) => `underlay?${new URLSearchParams({ file, page })}`;
+export const picturePath = ({ file, page = 1 }) =>
+  `underlay?${new URLSearchParams({ file, page })}`;
 
 /** What the server makes of a file: its size, and an image or lines. */
 export function fetchPicture(path) {
   if (!requests.has(path)) {
-    const keep = (picture) => pictures.set(path, { ...picture, element: elementOf(picture) }).get(path);
+    const keep = (picture) =>
+      pictures.set(path, { ...picture, element: elementOf(picture) }).get(path);
     requests.set(path, draftRequest(path).then(keep));
   }
   return requests.get(path);
@@ -27,7 +29,8 @@ export function fetchPicture(path) {
 
 /** The name of the plan that the level is read from, and the index of that level in the file. */
 export function planOf(level = currentLevel()) {
-  if (Number.isInteger(level.source)) return { name: store.plans[level.source], source: level.source };
+  if (Number.isInteger(level.source))
+    return { name: store.plans[level.source], source: level.source };
   const model = level.like && store.layout.levels.find((other) => sameName(other.name, level.like));
   return model ? planOf(model) : { name: "" };
 }
@@ -52,7 +55,10 @@ export async function loadPicture() {
 export function pictureBox() {
   const picture = currentPicture();
   if (!picture) return [];
-  const { at = [0, 0], width_m } = currentFloor().underlay ?? { at: picture.at, width_m: picture.width };
+  const { at = [0, 0], width_m } = currentFloor().underlay ?? {
+    at: picture.at,
+    width_m: picture.width,
+  };
   return [at, add(at, scale([picture.width, picture.height], width_m / picture.width))];
 }
 
@@ -85,7 +91,9 @@ function draw() {
   byId("underlay").setAttribute("opacity", opacity);
   const [low, high] = pictureBox();
   const zoom = (view.pxPerM * (high[0] - low[0])) / picture.width;
-  const placement = picture.image ? boxOf(low, high) : { transform: `translate(${toScreen(low)}) scale(${zoom})` };
+  const placement = picture.image
+    ? boxOf(low, high)
+    : { transform: `translate(${toScreen(low)}) scale(${zoom})` };
   setAttributes(picture.element, placement);
 }
 

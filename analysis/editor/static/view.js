@@ -63,7 +63,8 @@ export function fitTo(points) {
   emit("view");
 }
 
-export const isInView = (point) => toScreen(point).every((pixel, axis) => pixel > 0 && pixel < view.size[axis]);
+export const isInView = (point) =>
+  toScreen(point).every((pixel, axis) => pixel > 0 && pixel < view.size[axis]);
 
 /** Pans, if that is needed to show a point. */
 export function reveal(point) {
