@@ -86,6 +86,7 @@ def write_plan_starter(
     keys = {key: value for key, value in given.items() if value is not None}
     comments = {"anchors": "Spread evenly. Move them to where yours are."}
     levels, readings = _read_levels(plan, keys)
+    is_sealed = any(map(sealed_note, levels.floors))  # as when doors are drawn shut
     if any(reading.outdoors for reading in readings):
         keys["outdoors"] = False
         levels, readings = _read_levels(plan, keys)
@@ -93,7 +94,7 @@ def write_plan_starter(
         comments["floor.outdoors"] = guess.outline_note
         if on_warning:
             on_warning(guess.outline_note)
-    if any(map(sealed_note, levels.floors)):  # as when doors are drawn shut
+    if is_sealed:
         with_doors, _ = _read_levels(plan, keys | {"add_doors": True})
         if _door_count(with_doors) > _door_count(levels):
             levels = with_doors

@@ -8,12 +8,12 @@ import numpy as np
 import shapely
 from pydantic import ValidationError
 
-from ...sim.site.spec import FloorSpec
+from ...sim.site.spec import DoorSpec, FloorSpec
 
 Block = dict[str, Any]
 
 _ON_WALL_M = 0.25  # as near as a door must be typed
-_SWING_REACH = 1.5  # in widths of a door, from its middle to the far side of its swing
+_SWING_REACH_M = 1.5  # from the middle of a door to the far side of its swing
 _MOST_OVERLAP = 0.25  # of the smaller of two rooms; they may be drawn to different faces of a wall
 _ANY_OUTLINE = [(0, 0), (1, 0), (0, 1)]
 
@@ -26,30 +26,34 @@ def give_way(read: Block, typed: Block, doorways: Mapping[str, Block]) -> tuple[
         typed: The keys of `FloorSpec` that the scenario has.
         doorways: By the name of a door that was read, the wall that was added to hold it.
     """
-    parts = {key: typed.get(key, []) for key in ("walls", "doors", "rooms")}
-    if not any(parts.values()):
+    if not any(typed.get(key) for key in ("walls", "doors", "rooms")):
         return read, typed
     try:
-        spec = FloorSpec.model_validate({"outline": _ANY_OUTLINE, **parts})
+        spec = FloorSpec.model_validate({"outline": _ANY_OUTLINE, **typed})
     except ValidationError:  # it is reported with the rest of the scenario
         return read, typed
     typed_walls = shapely.STRtree([shapely.LineString(wall.points) for wall in spec.walls])
     walled_up = [door for door in read["doors"] if _is_on(door["at"], typed_walls)]
-    unused = {id(doorways.get(door["name"])) for door in walled_up}
+    unused = {id(doorways.get(door.get("name", ""))) for door in walled_up}
     walls = [wall for wall in read["walls"] if id(wall) not in unused]
     doors = [door for door in read["doors"] if not _is_on(door["at"], typed_walls)]
 
-    read_walls = shapely.STRtree([shapely.LineString(wall["points"]) for wall in walls])
-    typed_doors = list(parts["doors"])
+    lines = [shapely.LineString(wall["points"]) for wall in walls]
+    if typed.get("outline_material") and "outline" in typed:
+        lines.append(shapely.LinearRing(spec.outline))
+    read_walls = shapely.STRtree(lines)
+    typed_doors = list(typed.get("doors", []))
     for index, door in enumerate(spec.doors):
-        is_placed = _is_on(door.at, read_walls) or _is_on(door.at, typed_walls)
-        same = _door_near(door.at, doors, 0.5 if is_placed else _SWING_REACH)
+        if _is_on(door.at, typed_walls):
+            continue
+        is_placed = _is_on(door.at, read_walls)
+        same = _same_door(door.at, is_placed, doors, doorways)
         if same is None:
             continue
         doors.remove(same)
-        if same["name"] in doorways or not is_placed:  # or a part of the gap would be walled up
+        if same.get("name") in doorways or not is_placed:  # or a part of the gap would be walled up
             stated = door.model_dump(exclude_unset=True)
-            typed_doors[index] = {"width_m": same["width_m"], **stated, "at": same["at"]}
+            typed_doors[index] = {"width_m": _width_m(same), **stated, "at": same["at"]}
 
     rooms = _rooms_elsewhere(read["rooms"], [room.outline for room in spec.rooms])
     read = read | {
@@ -64,12 +68,25 @@ def _is_on(at: Any, walls: shapely.STRtree) -> bool:
     return bool(len(walls.query(shapely.Point(at), "dwithin", distance=_ON_WALL_M)))
 
 
-def _door_near(at: Any, doors: list[Block], reach_in_widths: float) -> Block | None:
+def _same_door(
+    at: Any, is_placed: bool, doors: list[Block], doorways: Mapping[str, Block]
+) -> Block | None:
+    """The door in whose opening a point lies or, if it is on no wall, in whose swing."""
     if not doors:
         return None
     away_m = np.linalg.norm(np.subtract([door["at"] for door in doors], at), axis=1)
     nearest = doors[away_m.argmin()]
-    return nearest if away_m.min() <= reach_in_widths * nearest["width_m"] else None
+    if not is_placed:
+        return nearest if away_m.min() <= _SWING_REACH_M else None
+    holder = doorways.get(nearest.get("name", ""))
+    if holder and not shapely.LineString(holder["points"]).dwithin(shapely.Point(at), _ON_WALL_M):
+        return None
+    return nearest if away_m.min() <= _width_m(nearest) / 2 else None
+
+
+def _width_m(door: Block) -> float:
+    """A door that `add_doors` guessed has the usual width, and no name."""
+    return DoorSpec(**door).width_m
 
 
 def _rooms_elsewhere(rooms: list[Block], typed_outlines: list[Any]) -> list[Block]:
@@ -85,13 +102,13 @@ def _rooms_elsewhere(rooms: list[Block], typed_outlines: list[Any]) -> list[Bloc
 def _rename(entries: list[Block], typed_names: list[str]) -> list[Block]:
     """Copies, numbered where a name of theirs is typed."""
     typed = {name.casefold() for name in typed_names}
-    taken = typed | {entry["name"].casefold() for entry in entries}
+    taken = typed | {entry.get("name", "").casefold() for entry in entries}
     copies = []
     for entry in entries:
-        name = entry["name"]
+        name = entry.get("name", "")
         if name.casefold() in typed:
             number = next(n for n in count(2) if f"{name} {n}".casefold() not in taken)
             name = f"{name} {number}"
             taken.add(name.casefold())
-        copies.append(entry | {"name": name})
+        copies.append(entry | {"name": name} if name else entry)
     return copies

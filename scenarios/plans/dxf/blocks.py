@@ -22,6 +22,7 @@ from .visibility import Block, Member, Visibility
 
 MAX_SEGMENTS = 1_000_000
 MAX_NESTING = 50
+_MOST_IN_SYMBOL = 200  # entities; the name of a larger block, such as a wing, says nothing of them
 _FAULTS_OF_AN_ENTITY = (InputError, DXFError, ArithmeticError, LookupError, TypeError, ValueError)
 
 
@@ -181,7 +182,8 @@ class Expansion:
         self, member: Member, inner: Block, outer: Block, own: _Context
     ) -> Linework | None:
         name = member.entity.dxf.name
-        role = role_in(name) or own.role
+        is_symbol = len(self._visibility.members(inner)) <= _MOST_IN_SYMBOL
+        role = (role_in(name) or own.role) if is_symbol else Role.UNKNOWN
         passed_on = own._replace(material=self._blocks.get(name, own.material), role=role)
         placed = self._insert(self._expand_once(inner, passed_on), member) or Linework({}, [])
         for attribute in self._visibility.attributes(member, outer):

@@ -62,15 +62,9 @@ def assemble(shapes: PlanShapes, spec: PlanSpec) -> tuple[dict[str, Any], PlanRe
     lines = np.array([*lines, *(LineString(wall["points"]) for wall in doorways.values())], object)
     reading = PlanReading(drawing, doorways=doorways)
 
-    if shapes.outline:
-        outline = shapes.outline.geometry
-        if not is_walled(outline, segments):
-            block |= {"outline_material": "brick", **shapes.outline.keys}
-    else:
-        outline = enclosure(lines, shapes.floor_areas)
-        if shapes.mapped_area is not None:
-            outline = limit_to_map(outline, segments, shapes.mapped_area, shapes.blank_to_frame)
-    outline = _round(outline)
+    if shapes.outline and not is_walled(shapes.outline.geometry, segments):
+        block |= {"outline_material": "brick", **shapes.outline.keys}
+    outline = _round(_find_outline(shapes, lines, segments))
     if outline.is_empty:
         return block, reading
 
@@ -95,6 +89,15 @@ def assemble(shapes: PlanShapes, spec: PlanSpec) -> tuple[dict[str, Any], PlanRe
         walkable = standing_room(Floor(FloorSpec.model_validate(block)))
         block |= _outline_keys(_round(cut_out_pockets(outline, walkable)))
     return block, reading
+
+
+def _find_outline(shapes: PlanShapes, lines: np.ndarray, segments: np.ndarray) -> Polygon:
+    if shapes.outline:
+        return shapes.outline.geometry
+    outline = enclosure(lines, shapes.floor_areas)
+    if shapes.mapped_area is None:
+        return outline
+    return limit_to_map(outline, segments, shapes.mapped_area, shapes.blank_to_frame)
 
 
 def _find_spaces(

@@ -17,6 +17,7 @@ WIDEST_DOORWAY_M = 2.6  # a double door; a wider gap needs a jamb on each side
 _WIDEST_GAP_M = 12.0  # a row of windows, or a hangar's door
 _THICKEST_JAMB_M = 0.85
 _ROUGHNESS_M = 0.015  # of the walls' faces, where padded lines meet
+_STRAIGHT_M = 0.003
 _CORNER_TURN_RAD = np.radians([55, 125])
 _OPPOSITE = np.cos(np.radians(25))
 _THINNEST_PILASTER_M = 0.25
@@ -71,7 +72,7 @@ class WallFaces:
         shapely.prepare(self._spaces)
         rings = shapely.get_rings(shapely.orient_polygons(spaces))  # walls are on their right
         rings = shapely.get_exterior_ring(shapely.simplify(shapely.polygons(rings), _ROUGHNESS_M))
-        ends, self._ring = segments_by_part(rings)
+        ends, self._ring = segments_by_part(_corners_only(rings))
         self._starts = as_complex(ends[:, 0])
         self._spans = as_complex(ends[:, 1]) - self._starts
         self._tree = shapely.STRtree(as_lines(ends))
@@ -115,10 +116,7 @@ class WallFaces:
 
     def _find_jambs(self) -> tuple[Bools, Bools]:
         """(faces,) Which may be jambs, and which are more likely the side of a pier."""
-        index = np.arange(len(self._ring))
-        first = np.searchsorted(self._ring, self._ring)
-        count = np.bincount(self._ring)[self._ring]
-        neighbours = first + (index - first + np.array([[-1], [1]])) % count
+        neighbours = _neighbours(self._ring)
         before, after = self._spans[neighbours]
         right_turns_rad = -np.angle([self._spans / before, after / self._spans])
         least_rad, most_rad = _CORNER_TURN_RAD
@@ -128,6 +126,7 @@ class WallFaces:
         is_pilaster = thickness_m > np.maximum(depth_m - PAD_M, _THINNEST_PILASTER_M)
         is_narrower_end = is_end[neighbours] & (thickness_m[neighbours] < thickness_m - PAD_M)
         is_pilaster |= is_narrower_end.any(axis=0)  # it is the flank of a short return
+        is_pilaster |= np.maximum(np.abs(before), np.abs(after)) < PAD_M  # a mullion, or a trim
         return is_end & (thickness_m <= _THICKEST_JAMB_M), is_pilaster
 
     def _first_hits(self, starts: Complexes, headings: Complexes) -> tuple[Ints, Ints, Floats]:
@@ -141,3 +140,21 @@ class WallFaces:
         _, first = np.unique(ray[nearest_first], return_index=True)
         hits = nearest_first[first]
         return ray[hits], face[hits], reach_m[hits]
+
+
+def _neighbours(ring: Ints) -> Ints:
+    """(2, sides) The side before each one and the side after it, given the ring of each."""
+    first = np.searchsorted(ring, ring)
+    count = np.bincount(ring)[ring]
+    return first + (np.arange(len(ring)) - first + np.array([[-1], [1]])) % count
+
+
+def _corners_only(rings: np.ndarray) -> np.ndarray:
+    """Simplifying may keep a point in the middle of a jamb, which would make two faces of it."""
+    ends, ring = segments_by_part(rings)
+    points = as_complex(ends[:, 0])
+    before, after = points[_neighbours(ring)]
+    off_chord_m = np.abs(((points - before) / (after - before)).imag * (after - before))
+    is_corner = off_chord_m > _STRAIGHT_M
+    is_corner |= np.bincount(ring, is_corner)[ring] < 3
+    return np.asarray(shapely.linearrings(ends[is_corner, 0], indices=ring[is_corner]))

@@ -37,19 +37,20 @@ def find_spaces(outline: Polygon, walls: np.ndarray, thresholds: np.ndarray) -> 
     """
     barriers = as_lines(segments_of(np.concatenate([walls, thresholds])))
     cores = polygons_of(outline.difference(shapely.union_all(grow(barriers, _CRACK_M))))
-    spaces = polygons_of(shapely.intersection(grow(cores, _CRACK_M), outline))
-    spaces = shapely.simplify(spaces, _STRAIGHT_M)
     open_sides = _open_sides(outline, barriers, as_lines(segments_of(walls)))
-    is_outdoors = np.zeros(len(spaces), bool)
-    for index in np.flatnonzero(shapely.dwithin(spaces, open_sides, _CRACK_M)):
-        reach = grow(spaces[index], _ON_WALL_M)
+    is_outdoors = np.zeros(len(cores), bool)
+    for index in np.flatnonzero(shapely.dwithin(cores, open_sides, _CRACK_M)):
+        reach = grow(cores[index], _ON_WALL_M)
         open_m = open_sides.intersection(reach).length
         is_outdoors[index] = open_m > outline.exterior.intersection(reach).length / 2
-    sheltered = _behind_narrows(spaces[is_outdoors], open_sides)
-    outdoors = polygons_of(shapely.difference(spaces[is_outdoors], shapely.union_all(sheltered)))
-    outdoors = outdoors[shapely.area(outdoors) >= _SMALLEST_OUTDOORS_M2]
+    sheltered = _behind_narrows(cores[is_outdoors], open_sides)
+    indoors = _up_to_walls(np.concatenate([cores[~is_outdoors], sheltered]), outline)
+    outdoors = shapely.difference(cores[is_outdoors], shapely.union_all(sheltered))
+    outdoors = polygons_of(outdoors)
     outdoors = outdoors[shapely.dwithin(outdoors, open_sides, _CRACK_M)]
-    return Spaces(np.concatenate([spaces[~is_outdoors], sheltered]), outdoors)
+    if shapely.area(outdoors).max(initial=0) < _SMALLEST_OUTDOORS_M2:
+        return Spaces(indoors, np.empty(0, object))
+    return Spaces(indoors, _up_to_walls(outdoors, outline))
 
 
 def without_holes(area: Any) -> list[Polygon]:
@@ -66,6 +67,12 @@ def without_holes(area: Any) -> list[Polygon]:
         halves = shapely.box([left, x], bottom, [x, right], top)
         parts += list(polygons_of(shapely.intersection(part, halves)))
     return whole
+
+
+def _up_to_walls(cores: np.ndarray, outline: Polygon) -> np.ndarray:
+    """Spaces that keep `_CRACK_M` from the walls, grown back to them."""
+    spaces = polygons_of(shapely.intersection(grow(cores, _CRACK_M), outline))
+    return shapely.simplify(spaces, _STRAIGHT_M)
 
 
 def _behind_narrows(spaces: np.ndarray, open_sides: Any) -> np.ndarray:

@@ -8,10 +8,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ....sim.base.arrays import Floats
-from ..geometry.primitives import Complexes, as_complex, merge_segments, segments_by_part
+from ..geometry.primitives import Complexes, as_complex, as_xy, merge_segments, segments_by_part
 
+USUAL_LEAF_M = (0.6, 1.2)
+_JOINED_M = 0.005
+_CHORD_FIT = 0.06  # as a share of the leaf
 _RADIUS_M = (0.25, 1.6)  # from the narrow leaf of a double door to the leaf of a gate
 _SWEEP_RAD = np.radians([8, 190])
 _LONGEST_CHORD_M = 0.6
@@ -38,6 +42,11 @@ class Arc(NamedTuple):
     sweep_rad: float
 
     @property
+    def is_chord(self) -> bool:
+        """Whether a straight line is drawn in its place."""
+        return len(self.points) == 2
+
+    @property
     def radius_m(self) -> float:
         """The mean of that at its two ends."""
         return float(np.abs(self.points[[0, -1]] - self.centre).mean())
@@ -50,6 +59,23 @@ def find_arcs(lines_m: Floats) -> list[Arc]:
     distinct = np.unique(np.sort(chords.view(complex), axis=1).view(float), axis=0)
     arcs = map(_fit_arc, _smooth_runs(merge_segments(distinct)))
     return [arc for arc in arcs if arc and _RADIUS_M[0] <= arc.radius_m <= _RADIUS_M[1]]
+
+
+def find_chords(lines_m: Floats) -> list[Arc]:
+    """The quarter swings that are drawn as one straight line, at 45° from the tip of a leaf."""
+    ends = as_complex(lines_m)
+    lengths_m = np.abs(ends[:, 1] - ends[:, 0])
+    ends = ends[(lengths_m >= USUAL_LEAF_M[0]) & (lengths_m <= np.sqrt(2) * USUAL_LEAF_M[1])]
+    tips = ends.ravel()
+    spans = ends[:, ::-1].ravel() - tips
+    pairs = KDTree(as_xy(tips)).query_pairs(_JOINED_M, output_type="ndarray")
+    leaf, chord = np.concatenate([pairs, pairs[:, ::-1]]).T
+    shut = (spans[chord] - spans[leaf]) / spans[leaf]  # from the hinge, in lengths of the leaf
+    is_swing = np.minimum(np.abs(shut - 1j), np.abs(shut + 1j)) <= _CHORD_FIT
+    return [
+        Arc(tips[i] + spans[i], tips[i] + np.array([0, spans[j]]), np.pi / 2)
+        for i, j in zip(leaf[is_swing], chord[is_swing], strict=True)
+    ]
 
 
 def _smooth_runs(chains: np.ndarray) -> Iterator[Complexes]:

@@ -10,7 +10,7 @@ from ....sim.base.arrays import Ints
 from ..drawing import Role
 from ..geometry.gaps import Gap, WallFaces
 from ..geometry.primitives import as_xy, line_through
-from .arcs import Arc, find_arcs
+from .arcs import USUAL_LEAF_M, Arc, find_arcs, find_chords
 from .strokes import LEAF_THICKNESS_M, TOUCH_M, Doorway, Strokes
 
 _LEAF_SHARE = 0.75  # of the radius
@@ -23,7 +23,6 @@ _IN_LINE = np.cos(np.radians(15))
 _FRAME_M = 0.2  # from a hinge or a shut leaf's tip to the wall, with a frame between
 _SIDE_PANEL_M = 0.6  # the same, if the name of its layer or block says that it is a door
 _ON_WALL_M = 0.15
-_USUAL_LEAF_M = (0.6, 1.2)
 _RIGHT_ANGLE_RAD = np.radians([85, 95])
 
 
@@ -55,14 +54,17 @@ def find_swings(strokes: Strokes) -> list[Swing]:
     """The arcs of a door's size, but for those of windows and the faces of curved walls."""
     on_walls = _without_concentric(find_arcs(strokes.xy[strokes.is_chosen]))
     elsewhere = find_arcs(strokes.xy[~strokes.is_chosen & (strokes.roles != Role.WINDOW)])
+    chords = find_chords(strokes.xy[strokes.roles != Role.WINDOW])
     swings = []
-    for arc in [*on_walls, *elsewhere]:
+    for arc in [*on_walls, *elsewhere, *chords]:
         curve = strokes.along(line_through(*arc.points), TOUCH_M)
         first, last = (
             strokes.leaf_between(arc.centre, tip, _LEAF_SHARE) for tip in arc.points[[0, -1]]
         )
         is_named = bool((strokes.roles[curve] == Role.DOOR).any())
         has_leaf = (bool(len(first)), bool(len(last)))
+        if arc.is_chord and all(has_leaf) and not is_named:
+            continue  # a triangle, such as a wall across a corner
         swings.append(Swing(arc, np.concatenate([curve, first, last]), has_leaf, is_named))
     return swings
 
@@ -84,7 +86,7 @@ def swing_doors(swings: list[Swing], faces: WallFaces, gaps: list[Gap]) -> list[
         if fits:
             position, gap = max(fits, key=lambda fit: fit[0].has_leaf_elsewhere)
             in_gaps.setdefault(gap, []).append(position)
-        else:
+        elif swing.is_named or not swing.arc.is_chord:
             others.append(swing)
     doors = [door for gap, shut in in_gaps.items() for door in _doors_in_gap(gap, shut)]
     doors += _doors_without_gaps(others, faces)
@@ -175,7 +177,7 @@ def _doors_without_gaps(swings: list[Swing], faces: WallFaces) -> list[Doorway]:
 def _is_usual(arc: Arc) -> bool:
     """Whether it is a quarter circle of a door's width."""
     is_quarter = _RIGHT_ANGLE_RAD[0] <= arc.sweep_rad <= _RIGHT_ANGLE_RAD[1]
-    return is_quarter and _USUAL_LEAF_M[0] <= arc.radius_m <= _USUAL_LEAF_M[1]
+    return is_quarter and USUAL_LEAF_M[0] <= arc.radius_m <= USUAL_LEAF_M[1]
 
 
 def _door_at(position: _Position, others: list[_Position], faces: WallFaces) -> Doorway | None:

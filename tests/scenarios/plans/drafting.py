@@ -60,6 +60,11 @@ def sliding(space, start, span, layer):
     leaf(space, start + 0.45 * span - 0.04j, start + span - 0.04j, layer, 0.035)
 
 
+def triangle(space, hinge, span, layer):
+    corners = hinge + span * np.array([0, 1j, 1])
+    space.add_lwpolyline(map(xy, corners), dxfattribs={"layer": layer})
+
+
 def quarter(space):
     swing(space, 0j, 1 + 0j, 90, "0")
 
@@ -83,6 +88,7 @@ DOORS = {
     "mirrored": (0.9, lambda m, a, s, on: block(m, a + s, -s, on, "X1", quarter)),
     "stretched": (0.9, lambda m, a, s, on: block(m, a, s, on, "X1", quarter, -1.15)),
     "named block": (0.9, lambda m, a, s, on: block(m, a, s, on, "Tür 90", panel)),
+    "triangle": (0.8, triangle),
     "leaf alone": (0.9, lambda m, a, s, on: leaf(m, a, a + s * np.exp(0.6j), on, 0.04)),
     "sliding": (1.8, sliding),
 }

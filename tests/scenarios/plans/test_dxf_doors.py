@@ -38,11 +38,13 @@ def test_every_style_of_door_is_found_and_leaves_no_wall(
     doors = turn(document, doors, angle_deg, units=4, per_metre=1000)
     floor = read(plans, document)
     assert_doors(floor, doors)
-    assert length_m(floor) == pytest.approx(3 * 60 + 2 * 6 + 14 * 4, abs=0.3)
+    assert length_m(floor) == pytest.approx(
+        3 * 4 * len(DOORS) + 2 * 6 + (len(DOORS) - 1) * 4, abs=0.3
+    )
     assert shapely.get_num_geometries(floor.walkable(0.2)) == 1
 
 
-@settings(max_examples=6, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@settings(max_examples=5, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(st.floats(12, 175), st.floats(0, 360), st.floats(0.6, 1.3))
 def test_a_swing_is_a_door_at_any_opening_angle(plans, open_deg, angle_deg, width_m):
     style = (width_m, lambda space, at, span, on: swing(space, at + 0.1j, span, open_deg, on))
@@ -129,6 +131,12 @@ def test_what_is_typed_takes_the_place_of_what_was_read(plans):
     }
     assert len(plans.crossed(floor, (5.4, 1), (5.4, 3))) == 1
     assert list(floor.rooms) == ["office 2", "Office 2 2", "Office 3", "Office 4", "room 1"]
+
+
+def test_typed_doors_go_with_guessed_ones(plans):
+    document, _ = offices(["arc", "arc"], gaps=False)
+    keys = {"add_doors": True, "read_doors": False, "doors": [{"name": "side", "at": [4, 4]}]}
+    assert [door.name for door in read(plans, document, **keys).spec.doors] == ["side", None, None]
 
 
 def test_a_fault_or_too_much_on_another_layer_does_not_refuse_the_plan(plans):

@@ -141,6 +141,16 @@ def test_new_puts_nothing_outdoors_and_says_that_the_outline_is_a_guess(plans, d
     )
 
 
+def test_a_crack_does_not_put_a_house_outdoors(plans):
+    def draw(space):
+        space.add_lwpolyline([(12, 7.7), (12, 0), (0, 0), (0, 8), (11.7, 8)])
+        space.add_lwpolyline(shapely.box(42, 34, 54, 42).exterior.coords)
+        space.add_lwpolyline(shapely.box(42, -34, 54, -26).exterior.coords)
+
+    floor = plans.floor(plans.dxf(draw), outdoors=False)
+    assert floor.is_free(np.array([(6, 4), (30, 4)]), 0.2).tolist() == [True, False]
+
+
 def test_a_hall_with_an_open_side_is_not_outdoors(plans):
     path = plans.dxf(lambda space: space.add_lwpolyline([(0, 0), (0, 20), (30, 20), (30, 0)]))
     assert (
