@@ -72,7 +72,7 @@ class WallFaces:
         shapely.prepare(self._spaces)
         rings = shapely.get_rings(shapely.orient_polygons(spaces))  # walls are on their right
         rings = shapely.get_exterior_ring(shapely.simplify(shapely.polygons(rings), _ROUGHNESS_M))
-        ends, self._ring = segments_by_part(_corners_only(rings))
+        ends, self._ring = segments_by_part(_corners_only(np.asarray(rings)))
         self._starts = as_complex(ends[:, 0])
         self._spans = as_complex(ends[:, 1]) - self._starts
         self._tree = shapely.STRtree(as_lines(ends))

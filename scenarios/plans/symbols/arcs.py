@@ -73,7 +73,7 @@ def find_chords(lines_m: Floats) -> list[Arc]:
     shut = (spans[chord] - spans[leaf]) / spans[leaf]  # from the hinge, in lengths of the leaf
     is_swing = np.minimum(np.abs(shut - 1j), np.abs(shut + 1j)) <= _CHORD_FIT
     return [
-        Arc(tips[i] + spans[i], tips[i] + np.array([0, spans[j]]), np.pi / 2)
+        Arc(complex(tips[i] + spans[i]), tips[i] + np.array([0, spans[j]]), np.pi / 2)
         for i, j in zip(leaf[is_swing], chord[is_swing], strict=True)
     ]
 

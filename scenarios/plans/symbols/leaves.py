@@ -178,7 +178,7 @@ def doors_over_walls(
 
 
 def _is_as_long(gap: Gap, start: complex, end: complex) -> bool:
-    along_m = np.ptp(gap.to_local(np.array([start, end])).real)
+    along_m = float(np.ptp(gap.to_local(np.array([start, end])).real))
     return abs(along_m / gap.width_m - 1) <= 2 * _LEAF_FIT
 
 

@@ -52,11 +52,11 @@ def _is_roomy(space: Polygon) -> bool:
 def _labels_by_space(spaces: np.ndarray, labels: list[Label]) -> list[list[Label]]:
     labels = list(filter(may_name_room, labels))
     points = np.asarray(shapely.points(np.reshape([label.xy for label in labels], (-1, 2))))
+    rims = [space.boundary for space in spaces]
     by_space: list[list[Label]] = [[] for _ in spaces]
     for space, index in shapely.STRtree(points).query(spaces, "contains").T.tolist():
         label = labels[index]
-        rim = spaces[space].boundary
-        if not (is_code(label.text) and rim.dwithin(points[index], _CLEAR_OF_WALL_M)):
+        if not (is_code(label.text) and rims[space].dwithin(points[index], _CLEAR_OF_WALL_M)):
             by_space[space].append(label)
     return by_space
 
