@@ -84,7 +84,9 @@ def place(
     count = _anchor_count(problem, anchors)
     _check_one_localizer(problem)
     check_figures(figures)
-    output = ScenarioOutput(out, views.PLACEMENT_SUFFIXES) if out is not None else None
+    output = None
+    if out is not None:
+        output = ScenarioOutput(out, [*views.PLACEMENT_SUFFIXES, *views.PACK_SUFFIXES])
 
     localizers = [*given.localizers, *problem.scenario.localizers]
     lineup = {spec.title.casefold(): spec for spec in localizers}
@@ -92,6 +94,7 @@ def place(
     if output:
         with output.staged(scenario_yaml(placement.scenario, output.path.parent)) as path:
             views.write_placement(placement, path, figures)
+            views.write_pack(placement, given, path, has_own_layout=has_own_layout)
     return placement
 
 

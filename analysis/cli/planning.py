@@ -106,3 +106,4 @@ def place(
     say("", "In full simulation, on seeds that the search did not see (errors in metres):")
     say_table(placement.layouts, placement.confirmation.metrics)
     say("", placement.answer, f"Wrote {out}: open {out.with_suffix('.html')}")
+    say(f"For the installer: {out.with_suffix('.pack.html')}, with a CSV table and a DXF layer")

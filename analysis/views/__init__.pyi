@@ -3,6 +3,8 @@ from .figures.run_figures import CHECK_FILES as CHECK_FILES
 from .figures.run_figures import write_check as write_check
 from .figures.twin_figures import TWIN_SUFFIXES as TWIN_SUFFIXES
 from .figures.twin_figures import write_twin as write_twin
+from .pack.files import PACK_SUFFIXES as PACK_SUFFIXES
+from .pack.files import write_pack as write_pack
 from .report.leaderboard_report import LEADERBOARD_FILES as LEADERBOARD_FILES
 from .report.leaderboard_report import write_leaderboard as write_leaderboard
 from .report.placement_report import PLACEMENT_SUFFIXES as PLACEMENT_SUFFIXES

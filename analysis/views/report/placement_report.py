@@ -4,29 +4,35 @@ from pathlib import Path
 
 from ...display import TextTable
 from ...placement.result import Placement
+from ...sweeps.tables import interval_columns
 from ..figures.formats import FIGURE_SUFFIXES, FigureFormat
-from ..figures.placement_figures import placement_figure
+from ..figures.placement_figures import count_figure, count_metrics, placement_figure
 from ..figures.saving import save_figures
 from .notes import warning_sections
 from .page import Section, write_page
 from .reproduction import scenario_section
 
-PLACEMENT_SUFFIXES = (*FIGURE_SUFFIXES, "html")
+PLACEMENT_SUFFIXES = (*FIGURE_SUFFIXES, *(f"count.{kind}" for kind in FIGURE_SUFFIXES), "html")
 
 
 def write_placement(placement: Placement, path: Path, figures: FigureFormat) -> None:
-    """Writes a figure and a report beside the scenario at `path`, with `PLACEMENT_SUFFIXES`."""
-    figure = placement_figure(placement, path.stem)
-    save_figures([figure], path.parent, figures)
+    """Writes figures and a report beside the scenario at `path`, with `PLACEMENT_SUFFIXES`."""
     confirmation = placement.confirmation
     seeds = confirmation.runs["seed"]
     caption = f"Errors in metres, on seeds {seeds.min()} to {seeds.max()}, unseen by the search."
     sections = [
         *warning_sections({}, placement.notes),  # the notes name any rival that failed
+        *_count_sections(placement, f"{path.stem}.count"),
         Section("Layouts", [caption], TextTable.of(placement.layouts, confirmation.metrics)),
-        Section("Where to mount", table=TextTable.of(placement.anchors), figures=[figure]),
+        Section(
+            "Where to mount",
+            [f"The installer's pack, {path.stem}.pack.html, has a page to print for each level."],
+            TextTable.of(placement.anchors),
+            [placement_figure(placement, path.stem)],
+        ),
         scenario_section(placement.scenario),
     ]
+    save_figures([figure for part in sections for figure in part.figures], path.parent, figures)
     write_page(
         path.with_suffix(".html"),
         placement.scenario.name,
@@ -35,3 +41,14 @@ def write_placement(placement: Placement, path: Path, figures: FigureFormat) -> 
         subtitle="Placement of anchors",
         saved_in=path.parent,
     )
+
+
+def _count_sections(placement: Placement, figure_name: str) -> list[Section]:
+    if placement.by_count.is_empty():
+        return []
+    metrics = placement.confirmation.metrics
+    shown = {name: metrics[name] for name in count_metrics(placement)}
+    rows = placement.by_count.select("anchors", *interval_columns(shown)).sort("anchors")
+    line = "The layout that the search found for each number that it tried. Errors are in metres."
+    figure = count_figure(placement, figure_name)
+    return [Section("How many anchors", [line], TextTable.of(rows, metrics), [figure])]
