@@ -33,10 +33,7 @@ def give_way(read: Block, typed: Block, doorways: Mapping[str, Block]) -> tuple[
     except ValidationError:  # it is reported with the rest of the scenario
         return read, typed
     typed_walls = shapely.STRtree([shapely.LineString(wall.points) for wall in spec.walls])
-    walled_up = [door for door in read["doors"] if _is_on(door["at"], typed_walls)]
-    unused = {id(doorways.get(door.get("name", ""))) for door in walled_up}
-    walls = [wall for wall in read["walls"] if id(wall) not in unused]
-    doors = [door for door in read["doors"] if not _is_on(door["at"], typed_walls)]
+    walls, doors = _without_walled_up(read, doorways, typed_walls)
 
     lines = [shapely.LineString(wall["points"]) for wall in walls]
     if typed.get("outline_material") and "outline" in typed:
@@ -44,9 +41,7 @@ def give_way(read: Block, typed: Block, doorways: Mapping[str, Block]) -> tuple[
     read_walls = shapely.STRtree(lines)
     typed_doors = list(typed.get("doors", []))
     for index, door in enumerate(spec.doors):
-        if _is_on(door.at, typed_walls):
-            continue
-        is_placed = _is_on(door.at, read_walls)
+        is_placed = _is_on(door.at, read_walls) or _is_on(door.at, typed_walls)
         same = _same_door(door.at, is_placed, doors, doorways)
         if same is None:
             continue
@@ -62,6 +57,24 @@ def give_way(read: Block, typed: Block, doorways: Mapping[str, Block]) -> tuple[
         "rooms": _rename(rooms, [room.name for room in spec.rooms]),
     }
     return read, typed | {"doors": typed_doors}
+
+
+def _without_walled_up(
+    read: Block, doorways: Mapping[str, Block], typed_walls: shapely.STRtree
+) -> tuple[list[Block], list[Block]]:
+    """The walls and doors, less each doorway that a typed wall closes, and its door.
+
+    If `omit` has taken the doorway's own wall away, the typed one holds the door instead.
+    """
+    walls = {id(wall): wall for wall in read["walls"]}
+    doors = []
+    for door in read["doors"]:
+        holder = id(doorways.get(door.get("name", "")))
+        if holder in walls and _is_on(door["at"], typed_walls):
+            del walls[holder]
+        else:
+            doors.append(door)
+    return list(walls.values()), doors
 
 
 def _is_on(at: Any, walls: shapely.STRtree) -> bool:

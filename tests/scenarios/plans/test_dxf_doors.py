@@ -133,6 +133,14 @@ def test_what_is_typed_takes_the_place_of_what_was_read(plans):
     assert list(floor.rooms) == ["office 2", "Office 2 2", "Office 3", "Office 4", "room 1"]
 
 
+def test_a_door_stays_when_the_wall_that_holds_it_is_replaced(plans):
+    path = plans.two_rooms()
+    points = plans.floor(path).spec.walls[-1].points
+    omit = [{"kind": "walls", "points": points}]
+    floor = plans.floor(path, omit=omit, walls=[{"points": points, "material": "glass"}])
+    assert [door.name for door in floor.spec.doors] == ["door 1"]
+
+
 def test_typed_doors_go_with_guessed_ones(plans):
     document, _ = offices(["arc", "arc"], gaps=False)
     keys = {"add_doors": True, "read_doors": False, "doors": [{"name": "side", "at": [4, 4]}]}
