@@ -5,8 +5,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, get_args
 
-from ...scenarios.plans.importing import import_floor
-from ...scenarios.plans.omissions import corners_of, find_omitted, without_omitted
+from ...scenarios.plans.importing import ImportedFloor, import_floor
+from ...scenarios.plans.omissions import corners_of, find_omitted
+from ...scenarios.plans.shapes import PlanReading
 from ...scenarios.plans.spec import OmissionSpec
 from ...scenarios.schema.paths import make_paths_absolute
 from ...sim.base.errors import InputError
@@ -14,6 +15,7 @@ from .layout import EMPTY_FLOOR, Data, tidy_floor
 
 _PLAN_LISTS = get_args(OmissionSpec.model_fields["kind"].annotation)
 _UNTYPED = EMPTY_FLOOR | {"omit": []}
+_ANY_OUTLINE = {"outline": [[0, 0], [1, 0], [0, 1]]}  # with one, any plan can be read
 
 
 class FloorBlock:
@@ -34,13 +36,16 @@ class FloorBlock:
     def __init__(self, block: Data, folder: Path, level: str | None = None) -> None:
         self.block = block
         self.reading = make_paths_absolute({"floor": reading_keys(block)}, folder)["floor"]
+        self.stale_omissions = 0
+        self._level = level
+        self._plan = EMPTY_FLOOR  # what the plan alone gives
+        self._plan_reading = PlanReading()
         typed = {key: value for key, value in block.items() if key in EMPTY_FLOOR}
-        self._imported = self._import(level) if self.reading else EMPTY_FLOOR
-        omissions = [OmissionSpec.model_validate(entry) for entry in block.get("omit") or []]
-        found = find_omitted(self._imported, omissions)
-        fitting = [each for each, index in zip(omissions, found, strict=True) if index is not None]
-        self.stale_omissions = found.count(None)
-        self.floor = tidy_floor(_merge(typed, without_omitted(self._imported, fitting)))
+        self.floor = self._open_plan(typed) if self.reading else tidy_floor(typed)
+
+    def plan_reading(self, floor: Data) -> PlanReading:
+        """What the plan showed besides its floor, for as long as its outline is in use."""
+        return self._plan_reading if floor["outline"] == self._plan["outline"] else PlanReading()
 
     def write(self, floor: Data, own: Data, inherited: Data) -> Data:
         """The block that a file must have to give this floor.
@@ -50,40 +55,66 @@ class FloorBlock:
             own: The block that the file has now. Its other keys are kept.
             inherited: The block of the level that it is `like`, or that of the scenario's base.
         """
-        unstated = _UNTYPED | {"outline_material": self._imported["outline_material"]}
-        given = unstated | inherited
+        wanted = floor | {"omit": []}
+        if self.reading:
+            wanted |= self._typed_parts(tidy_floor(floor, keep_defaults=False))
+        if self.reading and "outline" not in inherited:
+            wanted |= self._typed_outline(floor)
+        given = _UNTYPED | {"outline_material": self._plan["outline_material"]} | inherited
         block = dict(own)
-        for key, value in self._differences_from_plan(floor, "outline" in inherited).items():
+        for key, value in wanted.items():
             if value != given[key]:
                 block[key] = value
             elif value != own.get(key):
                 block.pop(key, None)
         return block
 
-    def _import(self, level: str | None) -> Data:
-        # The walls of a plan may enclose nothing. A typed outline then lets it be read.
-        stand_in = {"outline": self.block["outline"]} if self.block.get("outline") else {}
+    def _open_plan(self, typed: Data) -> Data:
+        """The floor as the loader reads it, but for omissions that fit nothing."""
         try:
-            return tidy_floor(import_floor(self.reading, level), keep_defaults=False)
-        except InputError:
-            if not stand_in:
-                raise
-        floor = tidy_floor(import_floor(self.reading | stand_in, level), keep_defaults=False)
-        return floor | {"outline": None}
+            plan = self._import({})
+            self._plan = tidy_floor(plan, keep_defaults=False)
+            self._plan_reading = plan.reading
+        except InputError:  # its walls may enclose nothing; any other fault is raised again
+            plan = self._import(_ANY_OUTLINE)
+            self._plan = tidy_floor(plan, keep_defaults=False) | {"outline": None}
+        entries = self.block.get("omit") or []
+        found = find_omitted(self._plan, [OmissionSpec.model_validate(each) for each in entries])
+        self.stale_omissions = found.count(None)
+        omit = [entry for entry, index in zip(entries, found, strict=True) if index is not None]
+        if self._plan["outline"] or "outline" in typed:
+            return tidy_floor(self._import(typed | {"omit": omit}), keep_defaults=False)
+        without_outline = self._import(typed | {"omit": omit} | _ANY_OUTLINE) | {"outline": None}
+        return tidy_floor(without_outline, keep_defaults=False)
 
-    def _differences_from_plan(self, floor: Data, must_type_outline: bool) -> Data:
-        """Every key of geometry, as a block with this plan and no other source would type it."""
-        keys = floor | {"omit": []}
-        for kind in _PLAN_LISTS:
-            keys[kind] = _without(floor[kind], self._imported[kind])
-            for part in _without(self._imported[kind], floor[kind]):
-                keys["omit"].append({"kind": kind, "points": corners_of(part)})
-        # A typed outline takes the place of the plan's holes too.
-        has_plans_holes = not _without(self._imported["holes"], floor["holes"])
-        has_plans_outline = floor["outline"] == self._imported["outline"]
-        if has_plans_outline and has_plans_holes and not must_type_outline:
-            keys |= {"outline": None, "holes": _without(floor["holes"], self._imported["holes"])}
-        return keys
+    def _import(self, keys: Data) -> ImportedFloor:
+        return import_floor(self.reading | keys, self._level)
+
+    def _typed_parts(self, floor: Data) -> Data:
+        """The lists and the `omit` that turn the plan's parts into the floor's.
+
+        A typed part may displace one of the plan's, as a wall does a door. If the floor has both,
+        that one is typed as well.
+        """
+        kept = {kind: self._plan[kind] for kind in _PLAN_LISTS}
+        loaded = floor
+        while True:
+            keys: Data = {"omit": []}
+            for kind in _PLAN_LISTS:
+                kept[kind] = _in_both(_in_both(kept[kind], floor[kind]), loaded[kind])
+                keys[kind] = _without(floor[kind], kept[kind])
+                omitted = _without(self._plan[kind], kept[kind])
+                keys["omit"] += [{"kind": kind, "points": corners_of(part)} for part in omitted]
+            loaded = tidy_floor(self._import(keys | _ANY_OUTLINE), keep_defaults=False)
+            if not any(_without(kept[kind], loaded[kind]) for kind in _PLAN_LISTS):
+                return keys
+
+    def _typed_outline(self, floor: Data) -> Data:
+        """None is typed if the plan's will do. One that is takes the place of its holes too."""
+        has_plans_outline = floor["outline"] in (None, self._plan["outline"])
+        if has_plans_outline and not _without(self._plan["holes"], floor["holes"]):
+            return {"outline": None, "holes": _without(floor["holes"], self._plan["holes"])}
+        return {}
 
 
 def reading_keys(block: Data) -> Data:
@@ -91,12 +122,8 @@ def reading_keys(block: Data) -> Data:
     return {key: value for key, value in block.items() if key not in _UNTYPED}
 
 
-def _merge(typed: Data, imported: Data) -> Data:
-    """As `import_floor` merges them."""
-    if typed.get("outline"):
-        imported = imported | {"holes": []}
-    lists = {key: [*(typed.get(key) or []), *imported[key]] for key in (*_PLAN_LISTS, "holes")}
-    return imported | typed | lists
+def _in_both(parts: list[Any], others: list[Any]) -> list[Any]:
+    return _without(parts, _without(parts, others))
 
 
 def _without(parts: list[Any], others: list[Any]) -> list[Any]:

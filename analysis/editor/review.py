@@ -60,6 +60,10 @@ def review(draft: Draft, layout: Data) -> list[Finding]:
     if faults or steps:  # the rest is about the scenario as a whole, which this is not
         return findings
     findings += _anchors_kept_out(scenario)
+    levels = layout["levels"]
+    scenario.take_plan_readings(
+        [draft.translation.floor_block(each, levels).plan_reading(each["floor"]) for each in levels]
+    )
     warnings = [text for text in scenario_warnings(scenario) if not text.endswith(sealed_notes)]
     return findings + [Finding(text, "warning") for text in warnings]
 

@@ -92,14 +92,14 @@ class Translation:
         }
         return follow_level_names(self.merge(written), names)
 
-    def _floor_block(self, level: Data, levels: list[Data]) -> FloorBlock:
+    def floor_block(self, level: Data, levels: list[Data]) -> FloorBlock:
         """That of one of a layout's `levels`. A new level reads the plan of the one it is like."""
         if level.get("source") is not None:
             return self.floors[level["source"]]
         earlier = levels[: levels.index(level)]
         for other in earlier:
             if _is_like(level, other):
-                return self._floor_block(other, earlier)
+                return self.floor_block(other, earlier)
         return FloorBlock({}, self._folder)
 
     def level_keys(self, level: Data) -> Data:
@@ -119,7 +119,7 @@ class Translation:
     def _write_levels(self, levels: list[Data]) -> list[Data]:
         entries: list[Data] = []
         for level in levels:
-            block = self._floor_block(level, levels)
+            block = self.floor_block(level, levels)
             old = self._as_opened(level)
             own = old.get("floor") or {}
             if old.get("like") and not level.get("like"):

@@ -191,6 +191,24 @@ def test_an_imported_wall_is_moved_without_touching_the_drawing(here, rooms):
     assert len(save(draft, layout).floor.walls) == len(walls) + 1
 
 
+def test_a_door_that_was_read_stays_when_its_wall_is_changed(here, rooms):
+    drawing = ezdxf.new(units=6)
+    space = drawing.modelspace()
+    walls = {"layer": "walls"}
+    space.add_lwpolyline([(0, 0), (12, 0), (12, 6), (0, 6)], close=True, dxfattribs=walls)
+    space.add_line((6, 0), (6, 2), dxfattribs=walls)
+    space.add_line((6, 2.9), (6, 6), dxfattribs=walls)
+    space.add_line((6, 2), (6.9, 2), dxfattribs={"layer": "doors"})
+    space.add_arc((6, 2), 0.9, 0, 90, dxfattribs={"layer": "doors"})
+    drawing.saveas("plan.dxf")
+    draft, layout = open_draft(rooms() | {"floor": {"plan": "plan.dxf", "layers": "walls"}})
+    for wall in layout["levels"][0]["floor"]["walls"]:
+        wall["material"] = "glass"
+    floor = save(draft, layout).floor
+    assert [door.at for door in floor.doors] == [pytest.approx((6, 2.45), abs=0.01)]
+    assert {wall.material for wall in floor.walls} == {"glass"}
+
+
 def test_every_fault_is_found_at_its_own_part(here, two_levels):
     draft, layout = open_draft(two_levels())
     upper = layout["levels"][1]["floor"]
