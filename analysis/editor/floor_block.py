@@ -38,7 +38,7 @@ class FloorBlock:
         self.reading = make_paths_absolute({"floor": reading_keys(block)}, folder)["floor"]
         self.stale_omissions = 0
         self._level = level
-        self._plan = EMPTY_FLOOR  # what the plan alone gives
+        self._plan: Data = EMPTY_FLOOR  # what the plan alone gives
         self._plan_reading = PlanReading()
         typed = {key: value for key, value in block.items() if key in EMPTY_FLOOR}
         self.floor = self._open_plan(typed) if self.reading else tidy_floor(typed)
@@ -96,7 +96,7 @@ class FloorBlock:
         A typed part may displace one of the plan's, as a wall does a door. If the floor has both,
         that one is typed as well.
         """
-        kept = {kind: self._plan[kind] for kind in _PLAN_LISTS}
+        kept: Data = {kind: self._plan[kind] for kind in _PLAN_LISTS}
         loaded = floor
         while True:
             keys: Data = {"omit": []}

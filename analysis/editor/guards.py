@@ -16,7 +16,10 @@ _PAGE_POLICY = (
     "frame-ancestors 'none'"
 )
 # A report has scripts of its own. In a sandbox it is of no origin, and so cannot use the editor.
-_REPORT_POLICY = "sandbox allow-scripts allow-downloads; connect-src 'none'; frame-ancestors 'none'"
+_REPORT_POLICY = (
+    "sandbox allow-scripts allow-downloads allow-modals allow-popups; connect-src 'none'; "
+    "frame-ancestors 'none'"
+)
 
 
 def guard(app: Flask, token: str) -> None:

@@ -4,26 +4,20 @@ import io
 from base64 import b64encode
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Lock
 
 import numpy as np
-import pypdfium2
-from PIL import Image, ImageOps
+from PIL import Image
 
 from ...scenarios.plans.drawing import Drawing
 from ...scenarios.plans.files import MAX_PLAN_MB
-from ...scenarios.plans.importing import read_drawing
-from ...scenarios.plans.spec import AmbiguousPlanError
-from ...sim.base.errors import InputError, check_limit
+from ...sim.base.errors import InputError
 from ...sim.base.text import read_bytes
+from ..views.plan.underlay_files import open_sheet, trace_drawing
 from .layout import Data
 from .scenario_file import free_path, write_new
 
-MAX_MEGAPIXELS = 80  # an A0 sheet at 200 dots an inch has 62
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf", ".dxf")
-_LONGEST_SIDE_PX = 5000  # browsers pan a larger picture in jerks
 _DECIMALS = 3
-_PDFIUM = Lock()  # it must not be entered by two threads
 
 
 class Underlays:
@@ -77,22 +71,16 @@ class Underlays:
         if path.suffix.lower() == ".dxf":
             return self._render_drawing(name)
         content = self._uploads[name] if name in self._uploads else read_bytes(path, MAX_PLAN_MB)
-        try:
-            if path.suffix.lower() == ".pdf":
-                return _render_pdf(content, page, name)
-            return _describe_picture(_open_picture(content), pages=1)
-        except (OSError, pypdfium2.PdfiumError, Image.DecompressionBombError) as error:
-            message = f"{name} is damaged, locked, too large or of another kind. Export it again."
-            raise InputError(message) from error
+        return _describe_picture(*open_sheet(content, name, page))
 
     def _render_drawing(self, name: str) -> Data:
         if name not in self._uploads:
-            return _trace_drawing(self._folder / name)
+            return _describe_traced(self._folder / name)
         with TemporaryDirectory() as folder:
             path = Path(folder, name)
             path.write_bytes(self._uploads[name])
             try:
-                return _trace_drawing(path)
+                return _describe_traced(path)
             except InputError as error:
                 raise InputError(str(error).replace(str(path), name)) from None
 
@@ -125,47 +113,14 @@ def describe_drawing(drawing: Drawing) -> Data:
     }
 
 
-def _trace_drawing(path: Path) -> Data:
-    """A drawing that is only traced need not state its unit, since the user can scale it."""
-    is_to_scale = True
-    try:
-        drawing = read_drawing({"plan": str(path)})
-    except AmbiguousPlanError as error:
-        if error.key[-1] != "unit":
-            raise
-        drawing = read_drawing({"plan": str(path), "unit": error.guess})
-        is_to_scale = False
-    assert drawing
+def _describe_traced(path: Path) -> Data:
+    drawing, is_to_scale = trace_drawing(path)
     return describe_drawing(drawing) | {"is_to_scale": is_to_scale}
 
 
 def _files_of(layout: Data) -> set[str]:
     underlays = [level["floor"]["underlay"] for level in layout["levels"]]
     return {underlay["file"] for underlay in underlays if underlay}
-
-
-def _open_picture(content: bytes) -> Image.Image:
-    picture = Image.open(io.BytesIO(content), formats=["PNG", "JPEG"])
-    megapixels = picture.width * picture.height / 1e6
-    check_limit(megapixels, MAX_MEGAPIXELS, "megapixels", "Save the picture smaller.")
-    if picture.mode == "I;16":  # a plain conversion would make all but the blackest white
-        picture = picture.point(lambda grey: grey / 256)
-    upright = ImageOps.exif_transpose(picture).convert("RGBA")
-    upright.thumbnail((_LONGEST_SIDE_PX, _LONGEST_SIDE_PX))
-    return upright
-
-
-def _render_pdf(content: bytes, page: int, name: str) -> Data:
-    with _PDFIUM:
-        document = pypdfium2.PdfDocument(content)
-        try:
-            if not 1 <= page <= len(document):
-                raise InputError(f"{name} has no page {page}. Its last is {len(document)}.")
-            sheet = document[page - 1]
-            bitmap = sheet.render(scale=_LONGEST_SIDE_PX / max(sheet.get_size()))
-            return _describe_picture(bitmap.to_pil(), len(document))
-        finally:
-            document.close()
 
 
 def _describe_picture(picture: Image.Image, pages: int) -> Data:
