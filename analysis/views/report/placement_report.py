@@ -1,6 +1,9 @@
 """The report of a placement."""
 
 from pathlib import Path
+from urllib.parse import quote
+
+from markupsafe import Markup
 
 from ...display import TextTable
 from ...placement.result import Placement
@@ -13,6 +16,7 @@ from .page import Section, write_page
 from .reproduction import scenario_section
 
 PLACEMENT_SUFFIXES = (*FIGURE_SUFFIXES, *(f"count.{kind}" for kind in FIGURE_SUFFIXES), "html")
+_PACK_LINK = Markup('<p><a href="{}">The pack</a> has a page to print for each level.</p>')
 
 
 def write_placement(placement: Placement, path: Path, figures: FigureFormat) -> None:
@@ -26,10 +30,10 @@ def write_placement(placement: Placement, path: Path, figures: FigureFormat) -> 
         Section("Layouts", [caption], TextTable.of(placement.layouts, confirmation.metrics)),
         Section(
             "Where to mount",
-            [f"The installer's pack, {path.stem}.pack.html, has a page to print for each level."],
-            TextTable.of(placement.anchors),
-            [placement_figure(placement, path.stem)],
+            table=TextTable.of(placement.anchors),
+            figures=[placement_figure(placement, path.stem)],
         ),
+        Section("For the installer", html=_PACK_LINK.format(quote(f"{path.stem}.pack.html"))),
         scenario_section(placement.scenario),
     ]
     save_figures([figure for part in sections for figure in part.figures], path.parent, figures)
