@@ -15,15 +15,17 @@ class PowedRssi:
 
     Args:
         surveyed_dbm: (readings,): all that the survey heard.
+        power: In place of e.
     """
 
-    def __init__(self, surveyed_dbm: Floats) -> None:
+    def __init__(self, surveyed_dbm: Floats, power: float = np.e) -> None:
+        self._power = power
         self._low_dbm = float(surveyed_dbm.min()) - 1
 
     def encode(self, heard: SparseRows) -> SparseRows:
         """(scans, anchors), with 0 for a reading under `low`."""
         above_db = np.maximum(heard.values.astype(float) - self._low_dbm, 0)
-        return SparseRows(heard.starts, heard.columns, above_db**np.e, heard.width)
+        return SparseRows(heard.starts, heard.columns, above_db**self._power, heard.width)
 
 
 class KnotShares:

@@ -110,10 +110,25 @@ class LevelDecision:
             of_kind, found = evidence.likelihood(scans)
             likelihood *= of_kind
             has_vote |= found
-        stay_s = _STILL_STAY_S if scans.speed_mps == 0 else _MOVING_STAY_S
-        belief = _beliefs(likelihood, has_vote, np.array(scans.t_s, float), stay_s, not online)
-        is_known = np.logical_or.accumulate(has_vote) if online else has_vote.any()
-        return np.where(is_known, self.levels[belief.argmax(axis=1)], UNKNOWN_LEVEL)
+        return likeliest_levels(self.levels, likelihood, has_vote, scans, online)
+
+
+def likeliest_levels(
+    levels: Ints, likelihood: Floats, has_vote: Bools, scans: Scans, online: bool
+) -> Ints:
+    """(scans,): the likeliest state of the hidden Markov model; unknown before the first vote.
+
+    Args:
+        levels: (states,): the level that each stands for.
+        likelihood: (scans, states)
+        has_vote: (scans,): whether each says anything.
+        scans: They give the times, and whether the tag is still.
+        online: Whether to use only the scans so far.
+    """
+    stay_s = _STILL_STAY_S if scans.speed_mps == 0 else _MOVING_STAY_S
+    belief = _beliefs(likelihood, has_vote, np.array(scans.t_s, float), stay_s, not online)
+    is_known = np.logical_or.accumulate(has_vote) if online else has_vote.any()
+    return np.where(is_known, levels[belief.argmax(axis=1)], UNKNOWN_LEVEL)
 
 
 @kernel

@@ -99,6 +99,7 @@ class _Postings(NamedTuple):
         value: (entries,)
         total: (samples,): the sum of each one's features.
         group: (samples,): each one's node or walk.
+        rivalry: (samples,): of those that share a number, only the nearest can be a neighbour.
     """
 
     start: Ints
@@ -106,6 +107,7 @@ class _Postings(NamedTuple):
     value: Floats
     total: Floats
     group: Ints
+    rivalry: Ints
 
 
 class SorensenIndex:
@@ -115,19 +117,28 @@ class SorensenIndex:
         survey: Every sample is a candidate.
         kind: The kind to compare.
         k: How many neighbours to find; fewer if the survey has fewer samples.
+        power: To which an RSSI's height above the weakest is raised.
+        one_per_node: Whether to find only the nearest sample of each node.
 
     Raises:
         ValueError: If the survey holds no such reading.
     """
 
-    def __init__(self, survey: Survey, kind: Kind, k: int = NEIGHBOURS) -> None:
+    def __init__(
+        self,
+        survey: Survey,
+        kind: Kind,
+        k: int = NEIGHBOURS,
+        power: float = np.e,
+        one_per_node: bool = False,
+    ) -> None:
         heard = survey.heard_values(kind)
         if not len(heard.values):
             raise ValueError("the survey holds no reading that this localizer can use")
         self._kind = kind
         self._k = min(k, len(survey))
         if kind == RSSI:
-            self._encoding = PowedRssi(heard.values)
+            self._encoding = PowedRssi(heard.values, power)
         else:
             self._encoding = KnotShares(heard.values, kind.period)
         features = self._encoding.encode(heard)
@@ -138,6 +149,7 @@ class SorensenIndex:
             value=features.values[by_column],
             total=np.bincount(features.rows, features.values, len(survey)).astype(float),
             group=held_out_groups(survey),
+            rivalry=survey.node if one_per_node else np.arange(len(survey)),
         )
 
     def nearest(self, scans: Readings) -> Neighbours:
@@ -198,6 +210,12 @@ def _nearest(
             distance = 1 - 2 * shared[sample] / (scan_total + postings.total[sample])
             rank = k - 1
             if distance < least[s, rank] and postings.group[sample] != own_group[s]:
+                for held in range(k):
+                    is_rival = postings.rivalry[samples[s, held]] == postings.rivalry[sample]
+                    if is_rival and least[s, held] < np.inf:
+                        rank = held
+                if distance >= least[s, rank]:
+                    continue
                 while rank > 0 and least[s, rank - 1] > distance:
                     least[s, rank] = least[s, rank - 1]
                     samples[s, rank] = samples[s, rank - 1]

@@ -119,7 +119,12 @@ def test_with_half_of_the_anchors_gone_all_answer_and_the_hybrid_best():
     result = run(
         "lab",
         localizers=EVERY,
-        overrides={"events": events, "survey.samples": 8, "tags.walker.count": 5},
+        overrides={
+            "conditions": "ideal",
+            "events": events,
+            "survey.samples": 8,
+            "tags.walker.count": 5,
+        },
     )
     assert result.summary["availability"].min() > 0.9
     assert [score.label for score in result.ranked[:2]] == ["hybrid-smoother", "hybrid-pf"]

@@ -1,31 +1,33 @@
-"""hybrid-pf and hybrid-smoother."""
+"""hybrid-pf and hybrid-smoother. docs/hybrid.md has their equations."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from ....sim.base.arrays import Floats, Ints
-from ....sim.base.neighbours import nearest
+from ....sim.base.arrays import Bools, Floats, Ints
 from ....sim.base.settings import Spread
-from ....sim.recording.kinds import RANGE
-from ....sim.recording.places import Places
+from ....sim.recording.kinds import KINDS
 from ....sim.recording.readings import Scans
-from ....sim.recording.site import Site
+from ....sim.recording.site import UNKNOWN_LEVEL, Site
+from ....sim.recording.sparse_rows import SparseRows
 from ....sim.recording.survey import Survey
 from ...filtering.particles import Posterior
-from ...filtering.region import OUTSIDE_LOG_ODDS, Region, search_region, with_surroundings
-from ...fitting.columns import Columns
-from ...fitting.trend import Trend, fit_trend
-from ...fitting.wild_readings import mend_wild_readings
-from ...protocol import Method, Track
-from .likelihood import LikelihoodParameters
+from ...protocol import Inputs, Method, Track
+from .columns import RSSI_KIND
+from .common_errors import device_gains_db, without_device_gains
+from .constants import Constants
+from .held_out import Calibration, calibrate
+from .journey import Entry, Path, prepare_journey
+from .levels import decide_levels
+from .likelihood import MATCHES
 from .motion import MotionParameters
-from .observations import prepare_observations
-from .radio_map import RadioMap, fit_radio_map
-from .radius import residual_autocorrelation
-from .standing import track_standing
+from .observations import Observations
+from .single_scan import ScanPosterior
+from .site_model import SiteModel
+from .standing import average_stays
 from .visibility import VisibilityMap, map_visibility
 from .walking import track_walking
 
@@ -38,153 +40,204 @@ Part = Literal[
     "memory",
     "aims",
     "wall-blocking",
+    "fingerprints",
+    "independence",
+    "devices",
+    "held-out",
 ]
 
-_CELL_M = 0.25
-_LAG_M = 8.0
 _BUILDING_SIDE_M = 35.0  # the motion's lengths suit a floor up to this size, and grow with a larger
-_WALKING_DEGREES_OF_FREEDOM = 8.0
-_STANDING_DEGREES_OF_FREEDOM = 4.0  # one place's odd fade is all that a still tag ever meets
-_NO_GAIN_VARIANCE_DB2 = 1e-4  # as good as 0, which has no inverse
+_STALE_AFTER_M = 40.0  # after going this far unheard, a tag could be anywhere
+_AIMLESS_GOAL_CHANGE_PER_M = 100.0
+_SMOOTHED_LASTING_SHARE = 0.7  # both sides of a scan average more of the map's errors away
+_LAG_M = 7.0
+_LAG_LIMITS = (3, 60)  # in scans
+_WIDENING_LIMITS = (1.0, 2.0)  # a close match may be chance, and a poor one still says something
 
 
 class HybridPF(Method):
-    """Our own filter: a physical radio map, honest errors, and people's way of walking."""
+    """Our own filter: a radio map and fingerprint matching, weighed on the held-out survey."""
 
     particles: Annotated[int, Field(ge=50, le=200_000)] = 600
     """Size of a moving tag's cloud. A still tag's posterior is exact."""
-    gain_sd_db: Spread = 1.0
+    gain_sd_db: Spread = 2.0
     """How far a usual tag's radio is from the surveyor's. An odd one may be much further."""
     without: list[Part] = Field(default=[])
     """Parts to leave out, to see what each is worth."""
 
-    radius_scale: ClassVar = 0.88
-    radius_scale_per_autocorrelation: ClassVar = 1.5
-    """A moving tag's radius is its cloud's, times a line in the residuals' autocorrelation."""
+    answers_level: ClassVar = True
+    libraries: ClassVar = ("scipy.linalg", "scipy.spatial", "scipy.optimize")
+    constants: ClassVar = Constants()
 
-    _region: Region
-    _scale: float
-    _trend: Trend
-    _radio: RadioMap
-    _visibility: VisibilityMap
-    _log_prior: Floats
-    _survey_height_m: float
+    _model: SiteModel
+    _calibration: Calibration
+    _device_gains_db: dict[str, float]
+    _is_walked: bool
+    _elevation_m: Floats
+    _scale: dict[int, float]
+    _visibility: dict[int, VisibilityMap]
+
+    @property
+    def inputs(self) -> Inputs:
+        """Every built-in kind."""
+        return tuple(KINDS)
 
     def fit(self, site: Site, survey: Survey, rng: np.random.Generator) -> None:
-        """Tabulates the radio map and the visibility map."""
-        survey = mend_wild_readings(survey)
-        self._trend = fit_trend(site, survey, Columns(survey, self.inputs))
-        range_sd_m = np.sqrt(self._trend.variance[self._trend.columns.is_kind(RANGE)])
-        region = search_region(site, survey, _CELL_M)
-        self._region = with_surroundings(region, site, survey, range_sd_m.min(initial=np.inf))
-        side_m = region.grid.cell_m * len(region.centres) ** 0.5
-        self._scale = max(side_m / _BUILDING_SIDE_M, 1.0)
-        radio_site = site if self._uses("wall-losses") else site.without_plans()
-        cells = Places(self._region.centres, survey.height_m)
-        self._radio = fit_radio_map(
-            radio_site, survey, self._trend, cells, self._uses("gaussian-process")
+        """Maps each level, and learns from held-out parts of the survey how wrong the maps are."""
+        without = frozenset(self.without)
+        self._device_gains_db = {} if "devices" in without else device_gains_db(survey)
+        survey = without_device_gains(survey, self._device_gains_db)
+        model = SiteModel.fit(site, survey, self.constants, without, self.gain_sd_db**2, rng)
+        self._calibration = Calibration(model.weights)
+        if "held-out" not in without:
+            self._calibration = calibrate(model, site, survey, rng)
+        self._model = replace(
+            model,
+            weights=self._calibration.weights,
+            usual_distance=self._calibration.usual_distance,
         )
-        blocking_floor = site.floor if self._uses("wall-blocking") else None
-        self._visibility = map_visibility(self._region, blocking_floor, self._scale, rng)
-        self._log_prior = _log_prior(site, survey, cells.xy).astype(np.float32)
-        self._survey_height_m = survey.height_m
+        self._elevation_m = np.asarray(site.levels.elevation_m)[list(model.levels)]
+        self._is_walked = survey.walk is not None
+        self._scale = {}
+        self._visibility = {}
+        for index, level in model.levels.items():
+            region = level.cells.region
+            side_m = region.grid.cell_m * np.sqrt((region.log_prior == 0).sum())
+            self._scale[index] = scale = max(float(side_m) / _BUILDING_SIDE_M, 1.0)
+            floor = None if "wall-blocking" in without else site.levels[index].floor
+            self._visibility[index] = map_visibility(region, floor, scale, rng)
 
     def track(self, scans: Scans, rng: np.random.Generator) -> Track:
         """Filters a moving tag, and gives a still one its exact posterior."""
-        if not scans.speed_mps:
-            posterior, _ = self._track_standing(scans)
-            return self._as_track(posterior)
-        posterior = self._track_walking(scans, 0, rng)
-        return self._as_track(posterior, self._walking_radius_scale(scans, posterior))
+        table = self._read(scans)
+        if not scans.speed_mps or len(scans) == 1:
+            return self._track_standing(table, scans)
+        return self._track_moving(table, scans, rng)
 
-    def _track_standing(self, scans: Scans) -> tuple[Posterior, Ints]:
-        parameters = self._likelihood_parameters(_STANDING_DEGREES_OF_FREEDOM)
-        centres = self._region.centres
-        return track_standing(self._radio, parameters, centres, self._log_prior, self._read(scans))
+    def _read(self, scans: Scans) -> SparseRows:
+        """(scans, columns), as the survey's usual device would have read them."""
+        columns = self._model.settings.columns
+        table = columns.read(scans)
+        gain_db = self._device_gains_db.get(scans.device, 0.0)
+        is_rssi = columns.kind[table.columns] == RSSI_KIND
+        return replace(table, values=np.where(is_rssi, table.values - gain_db, table.values))
 
-    def _track_walking(self, scans: Scans, lag: int, rng: np.random.Generator) -> Posterior:
-        parameters = self._likelihood_parameters(_WALKING_DEGREES_OF_FREEDOM)
-        motion = MotionParameters().at_scale(self._scale)
-        if not self._uses("aims"):
-            motion = motion._replace(goal_change_per_m=100.0)
-        observations = prepare_observations(
-            self._read(scans), scans.t_s, scans.speed_mps, self._radio, self._uses("memory")
+    def _track_standing(self, table: SparseRows, scans: Scans) -> Track:
+        averages = average_stays(self._model, table, self.online)
+        observations = self._model.observe(
+            averages.table, scans.height_m, averages.samples, averages.share_heard
         )
-        return track_walking(
-            self._radio,
-            parameters,
-            self._visibility,
-            motion,
-            observations,
-            self.particles,
-            lag,
-            rng,
+        posterior, probability = self._locate_each(observations)
+        level = np.array(list(self._model.levels))[probability.argmax(axis=1)]
+        row = averages.of_scan  # -1 takes the row that is appended
+        return Track(
+            np.vstack([posterior.xy, [np.nan, np.nan]])[row],
+            np.append(posterior.radius95_m, np.nan)[row],
+            np.append(level, UNKNOWN_LEVEL)[row],
         )
 
-    def _walking_radius_scale(self, scans: Scans, posterior: Posterior) -> Floats:
-        step_m = scans.speed_mps * float(np.ptp(scans.t_s[:2]))
-        cell = self._region.grid.cell_of(posterior.xy)
-        autocorrelation = residual_autocorrelation(
-            self._radio, self._read(scans), cell, step_m / self._scale, self.online
-        )
-        return self.radius_scale + self.radius_scale_per_autocorrelation * autocorrelation
+    def _locate_each(self, scans: Observations) -> tuple[Posterior, Floats]:
+        """Each scan's own posterior, and its probability of each level (scans, levels)."""
+        posterior = Posterior.unknown(len(scans.count))
+        probability = np.zeros((len(scans.count), len(self._model.levels)))
+        exponents = self._model.exponents(scans)
+        for t in np.flatnonzero(scans.count.any(axis=1)).tolist():
+            fix = ScanPosterior(self._model, scans, t, exponents[t]).fix()
+            posterior.xy[t], posterior.radius95_m[t], probability[t] = fix
+        # A scan that is less like the survey than its own held-out samples were errs more.
+        unlikeness = scans.matches.distance / self._model.usual_distance
+        widening = np.where(exponents[:, MATCHES] > 0, unlikeness.clip(*_WIDENING_LIMITS), 1)
+        factor = max(self._calibration.radius_factor, self.constants.least_radius_factor)
+        return Posterior(posterior.xy, factor * widening * posterior.radius95_m), probability
 
-    def _as_track(self, posterior: Posterior, radius_scale: Floats | float = 1.0) -> Track:
-        """No radius is smaller than the map can resolve."""
-        radius_m = np.hypot(posterior.radius95_m, self._region.grid.cell_m / 2)
-        return Track(posterior.xy, radius_scale * radius_m)
+    def _track_moving(self, table: SparseRows, scans: Scans, rng: np.random.Generator) -> Track:
+        level = self._decide_levels(table, scans)
+        posterior = self._follow(Path.of(self._model, table, scans), level, scans, rng)
+        constants = self.constants
+        share = constants.lasting_radius_share
+        if self._is_walked:
+            share = constants.walked_lasting_radius_share
+        if not self.online:
+            share *= _SMOOTHED_LASTING_SHARE
+        lasting_m = share * self._calibration.error95_m
+        radius_m = np.hypot(constants.cloud_radius_share * posterior.radius95_m, lasting_m)
+        track = Track(posterior.xy, radius_m, level)
+        if self.online:  # the first scan has no past, so its exact posterior is the best there is
+            for whole, first in zip(track, self._track_standing(table[:1], scans), strict=True):
+                whole[:1] = first
+        return track
 
-    def _likelihood_parameters(self, degrees_of_freedom: float) -> LikelihoodParameters:
-        gain_variance_db2 = max(self.gain_sd_db**2, _NO_GAIN_VARIANCE_DB2)
-        parameters = LikelihoodParameters(degrees_of_freedom, gain_variance_db2)
-        if not self._uses("heavy-tails"):
-            parameters = parameters._replace(degrees_of_freedom=300.0, skew=0.0)
-        if not self._uses("silence"):
-            parameters = parameters._replace(detection_weight=0.0)
-        if not self._uses("gain"):
-            parameters = parameters._replace(
-                gain_variance_db2=_NO_GAIN_VARIANCE_DB2, outlier_gain_variance_db2=0.0
-            )
-        return parameters
+    def _decide_levels(self, table: SparseRows, scans: Scans) -> Ints:
+        levels = np.array(list(self._model.levels))
+        if len(levels) == 1:
+            return np.full(len(scans), levels[0])
+        _, probability = self._locate_each(self._model.observe(table, scans.height_m))
+        has_vote = probability.any(axis=1)
+        return decide_levels(levels, self._elevation_m, probability, has_vote, scans, self.online)
 
-    def _read(self, scans: Scans) -> Floats:
-        """(scans, columns), with ranges as they would read at the surveyor's height."""
-        values = self._trend.columns.read(scans)
-        if scans.height_m != self._survey_height_m:
-            ranges = self._trend.columns.is_kind(RANGE)
-            height_m = self._trend.anchors.take(ranges).height_m
-            change_m2 = (height_m - self._survey_height_m) ** 2 - (height_m - scans.height_m) ** 2
-            values[:, ranges] = np.sqrt(np.maximum(values[:, ranges] ** 2 + change_m2, 0))
-        return values
+    def _follow(self, path: Path, level: Ints, scans: Scans, rng: np.random.Generator) -> Posterior:
+        """Filters each visit to a level. It begins near where the last ended, as stairs do."""
+        posterior = Posterior.unknown(len(level))
+        entry = None
+        changes = np.flatnonzero(np.diff(level)) + 1
+        for first, last in pairwise([0, *changes.tolist(), len(level)]):
+            if level[first] != UNKNOWN_LEVEL:
+                rows = slice(first, last)
+                visit = self._follow_visit(path.take(rows), int(level[first]), entry, scans, rng)
+                posterior.xy[rows], posterior.radius95_m[rows] = visit
+                if not np.isnan(visit.radius95_m[-1]):
+                    entry = Entry(
+                        visit.xy[-1], visit.radius95_m[-1] + self._model.settings.resolution_m
+                    )
+        return posterior
 
-    def _uses(self, part: Part) -> bool:
-        return part not in self.without
+    def _follow_visit(
+        self, path: Path, index: int, entry: Entry | None, scans: Scans, rng: np.random.Generator
+    ) -> Posterior:
+        level = self._model.levels[index]
+        scale = self._scale[index]
+        motion = MotionParameters(float(scans.speed_mps), scans.speed_is_stated).at_scale(scale)
+        if "aims" in self.without:
+            motion = motion._replace(goal_change_per_m=_AIMLESS_GOAL_CHANGE_PER_M)
+        journey = prepare_journey(self._model, level, path, scans, entry)
+        stale = _is_stale(path, scale * _STALE_AFTER_M / scans.speed_mps)
+        lag = self._lag(path, scale * _LAG_M / scans.speed_mps)
+        visibility = self._visibility[index]
+        return track_walking(level, visibility, motion, journey, stale, self.particles, lag, rng)
+
+    def _lag(self, path: Path, lag_s: float) -> int:
+        """How many later scans an estimate waits for."""
+        return 0
 
 
 class HybridSmoother(HybridPF):
     """The same, offline: each estimate also uses later scans."""
 
     online: ClassVar = False
-    radius_scale: ClassVar = 0.7
-    radius_scale_per_autocorrelation: ClassVar = 3.7
 
-    particles: Annotated[int, Field(ge=50, le=200_000)] = 3000
+    particles: Annotated[int, Field(ge=50, le=200_000)] = 1200
     """Size of a moving tag's cloud, in each direction of time."""
 
-    def track(self, scans: Scans, rng: np.random.Generator) -> Track:
-        """Smooths a moving tag in both directions. A still one takes each stay's last estimate."""
-        if not scans.speed_mps:
-            posterior, stay_start = self._track_standing(scans)
-            stay_end = np.searchsorted(stay_start, stay_start, side="right") - 1
-            return self._as_track(posterior.take(stay_end))
-        step_m = scans.speed_mps * np.ptp(scans.t_s) / max(len(scans) - 1, 1)
-        lag = int(np.clip(self._scale * _LAG_M / max(step_m, 0.01), 3, 40))
-        reverse = slice(None, None, -1)
-        reversed_scans = replace(scans.take(reverse), t_s=-scans.t_s[reverse])
-        forward = self._track_walking(scans, lag, rng)
-        backward = self._track_walking(reversed_scans, lag, rng).take(reverse)
-        posterior = _average(_fill_gaps(forward, backward), _fill_gaps(backward, forward))
-        return self._as_track(posterior, self._walking_radius_scale(scans, posterior))
+    def _follow(self, path: Path, level: Ints, scans: Scans, rng: np.random.Generator) -> Posterior:
+        """Smooths in both directions of time, and averages the two."""
+        forward = super()._follow(path, level, scans, rng)
+        backward = (
+            super()._follow(path.reverse(), level[::-1], scans, rng).take(slice(None, None, -1))
+        )
+        return _average(_fill_gaps(forward, backward), _fill_gaps(backward, forward))
+
+    def _lag(self, path: Path, lag_s: float) -> int:
+        interval_s = np.ptp(path.t_s) / max(len(path.t_s) - 1, 1)
+        return int(np.clip(lag_s / max(interval_s, 1e-3), *_LAG_LIMITS))
+
+
+def _is_stale(path: Path, after_s: float) -> Bools:
+    """(scans,): whether each is the first to hear anything for so long."""
+    is_heard = np.diff(path.table.starts) > 0
+    heard_s = path.t_s[is_heard]
+    stale = np.zeros(len(is_heard), bool)
+    stale[is_heard] = np.diff(heard_s, prepend=heard_s[:1]) > after_s
+    return stale
 
 
 def _fill_gaps(posterior: Posterior, other: Posterior) -> Posterior:
@@ -197,12 +250,3 @@ def _average(forward: Posterior, backward: Posterior) -> Posterior:
     gap_m = np.hypot(*(forward.xy - backward.xy).T)
     mean_square_m2 = (forward.radius95_m**2 + backward.radius95_m**2) / 2
     return Posterior((forward.xy + backward.xy) / 2, np.sqrt(mean_square_m2 + 0.75 * gap_m**2))
-
-
-def _log_prior(site: Site, survey: Survey, cells: Floats) -> Floats:
-    """Tags are not inside obstacles. Without a plan, they are likelier where the survey went."""
-    if site.floor:
-        return np.where(site.floor.is_free(cells, 0.01), 0.0, -5.0)
-    to_node_m, _ = nearest(survey.node_xy, cells)
-    spacings_beyond = to_node_m.ravel() / survey.spacing_m - 0.7
-    return np.maximum(-5 * np.maximum(spacings_beyond, 0) ** 2, -OUTSIDE_LOG_ODDS)

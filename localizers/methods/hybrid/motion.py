@@ -1,4 +1,8 @@
-"""How people move: at a steady pace, straight to a waypoint or round a corner, with stops."""
+"""How a tag moves, where nobody has said how fast.
+
+Each particle has a speed and a manner of its own, and those that fit the scans survive. It heads
+for a waypoint, or follows the tag's steps if there are any, and at times it stands.
+"""
 
 from typing import NamedTuple
 
@@ -10,47 +14,79 @@ from ....sim.site.grid import cell_at
 from ...filtering.particles import X, Y
 from .visibility import IS_CORNER, OFFSET_X, OFFSET_Y, WAYPOINTS, VisibilityMap
 
-STATE_SIZE = 8
-GOAL_X, GOAL_Y, GOAL_IS_CORNER, PACE, STANDING, GAIN = range(Y + 1, STATE_SIZE)
-"""A particle's state after its position: the waypoint that it heads for, 1 if that is a corner,
-its share of the nominal speed, 1 if it is at rest, and the tag's gain in dB."""
+STATE_SIZE = 11
+GOAL_X, GOAL_Y, GOAL_IS_CORNER, SPEED, STOOD_S, IS_AGILE, GAIN, STEP_SCALE, STEP_TURN = range(
+    Y + 1, STATE_SIZE
+)
+"""A particle's state after its position: the waypoint that it heads for; 1 if that is a corner; its
+speed in m/s; the seconds for which it has stood; 1 if it manoeuvres; the tag's gain in dB; and the
+factor and the angle, in radians, that correct the tag's steps."""
 
 _POOL_SIZE = 4096  # a power of two, so that any odd stride visits every number
 _MOST_LEGS = 12
+_DRAWS = _MOST_LEGS + 8  # of either law, by one particle in one step
+_SPEED_LIMITS = (0.05, 5.0)  # as shares of the nominal speed
+_STATED_SPEED_LOG_SD = 0.1
+_STATED_SPEED_TRUST = 0.7  # the chance that a speed that somebody typed is about right
+_GREATEST_CHANCE = 0.1  # of a stop or another change in one step, however long it is
+
+# Dead reckoning from a phone. The heading's bias and the stride's scale drift as Gauss-Markov
+# processes, and some compasses are wholly wrong.
+_STEP_SCALE_SD = 0.15
+_STEP_TURN_SD_RAD = np.radians(12)
+_STEP_MEMORY_M = 60.0
+_STEP_NOISE_M_PER_ROOT_M = 0.2
+_WRONG_COMPASS_CHANCE = 0.1
+_COMPASS_JUMP_PER_M = 0.002
+_THROUGH_WALL_WEIGHT = 0.05  # not 0, since a plan may be out of date
 
 
 class MotionParameters(NamedTuple):
     """The noise and the rates of a walk.
 
     Attributes:
+        speed_mps: The nominal speed.
+        speed_is_stated: Whether anybody gave it.
+        speed_log_sd: Of a speed that is not known: from a slow robot to a forklift.
         goal_change_per_m: The rate of choosing a new waypoint on the way.
         heading_noise: The drift of the heading, in radians per √metre.
-        pace_sd: Of the share of the nominal speed.
-        stop_per_s: The rate of stopping.
-        start_per_s: The rate of setting off again.
         position_noise: The scatter of a step, as a share of its length.
-        pace_reversion_per_m: The rate at which the pace forgets its past.
-        stale_after_m: After walking this far unheard, a tag could be anywhere.
+        speed_noise: The drift of the speed's logarithm, per √second.
+        agility: Multiplies those three noises for a particle that manoeuvres; its square, the rate.
+        agile_share: The chance that a new manner is to manoeuvre.
+        new_speed_per_s: The rate of drawing the speed afresh.
+        new_manner_per_s: The rate of drawing the manner afresh.
+        stop_per_s: The rate of stopping.
+        pause_s: A tag that has stood for t sets off at the rate 1 / (t + this).
+        long_stand_s: That rate falls no further after this.
     """
 
-    goal_change_per_m: float = 0.05
+    speed_mps: float
+    speed_is_stated: bool
+    speed_log_sd: float = 0.7
+    goal_change_per_m: float = 0.04
     heading_noise: float = 0.15
-    pace_sd: float = 0.06
-    stop_per_s: float = 0.05
-    start_per_s: float = 0.4
-    position_noise: float = 0.15
-    pace_reversion_per_m: float = 0.1
-    stale_after_m: float = 40.0
+    position_noise: float = 0.25
+    speed_noise: float = 0.04
+    agility: float = 2.0
+    agile_share: float = 0.3
+    new_speed_per_s: float = 0.01
+    new_manner_per_s: float = 0.03
+    stop_per_s: float = 0.04
+    pause_s: float = 2.0
+    long_stand_s: float = 5.0
 
     def at_scale(self, scale: float) -> "MotionParameters":
         """The same walk on a site where every length is `scale` times longer."""
         return self._replace(
             goal_change_per_m=self.goal_change_per_m / scale,
             heading_noise=self.heading_noise / scale**0.5,
+            speed_noise=self.speed_noise / scale**0.5,
+            new_speed_per_s=self.new_speed_per_s / scale,
+            new_manner_per_s=self.new_manner_per_s / scale,
             stop_per_s=self.stop_per_s / scale,
-            start_per_s=self.start_per_s / scale,
-            pace_reversion_per_m=self.pace_reversion_per_m / scale,
-            stale_after_m=self.stale_after_m * scale,
+            pause_s=self.pause_s * scale,
+            long_stand_s=self.long_stand_s * scale,
         )
 
 
@@ -63,12 +99,132 @@ class RandomPool(NamedTuple):
     @staticmethod
     def draw(rng: np.random.Generator) -> "RandomPool":
         """With room for the last particle to read on past the end."""
-        count = _POOL_SIZE + _MOST_LEGS + 4
+        count = _POOL_SIZE + _DRAWS
         return RandomPool(rng.standard_normal(count), rng.random(count))
 
 
 @inner_kernel
-def choose_goal(
+def set_off(
+    visibility: VisibilityMap,
+    motion: MotionParameters,
+    cloud: Floats,
+    cell: Ints,
+    pool: RandomPool,
+) -> None:
+    """Draws all of a new cloud's state but its positions and gains."""
+    normal, uniform = pool
+    for p in range(len(cloud)):
+        k = (p * (_DRAWS + 1)) & (_POOL_SIZE - 1)
+        _choose_goal(visibility, cloud, p, int(cell[p]), uniform[k], 0.0, 0.0)
+        cloud[p, SPEED] = _draw_speed_mps(motion, uniform[k + 1], normal[k])
+        cloud[p, STOOD_S] = 0
+        cloud[p, IS_AGILE] = uniform[k + 2] < motion.agile_share
+        cloud[p, STEP_SCALE] = 1 + _STEP_SCALE_SD * normal[k + 1]
+        cloud[p, STEP_TURN] = _STEP_TURN_SD_RAD * normal[k + 2]
+        if uniform[k + 3] < _WRONG_COMPASS_CHANCE:
+            cloud[p, STEP_TURN] = 2 * np.pi * (uniform[k + 4] - 0.5)
+
+
+@inner_kernel
+def walk(
+    visibility: VisibilityMap,
+    motion: MotionParameters,
+    cloud: Floats,
+    cell: Ints,
+    elapsed_s: float,
+    pool: RandomPool,
+    rng: np.random.Generator,
+) -> None:
+    """Moves every particle on by its own devices, in place."""
+    normal, uniform = pool
+    first_draw, stride = _draw_order(rng)
+    new_speed = min(motion.new_speed_per_s * elapsed_s, _GREATEST_CHANCE)
+    new_manner = min(motion.new_manner_per_s * elapsed_s, _GREATEST_CHANCE)
+    stop = min(motion.stop_per_s * elapsed_s, _GREATEST_CHANCE)
+    speed_sd = min(motion.speed_noise * np.sqrt(elapsed_s), _GREATEST_CHANCE)
+    least_mps = _SPEED_LIMITS[0] * motion.speed_mps
+    greatest_mps = _SPEED_LIMITS[1] * motion.speed_mps
+    for p in range(len(cloud)):
+        k = (first_draw + p * stride) & (_POOL_SIZE - 1)
+        stood_s = min(cloud[p, STOOD_S], motion.long_stand_s)
+        stay = 1 - elapsed_s / (elapsed_s + stood_s + motion.pause_s)
+        if uniform[k] < (stay if stood_s > 0 else stop):
+            cloud[p, STOOD_S] += elapsed_s
+            continue
+        cloud[p, STOOD_S] = 0
+
+        if uniform[k + 1] < new_speed:
+            cloud[p, SPEED] = _draw_speed_mps(motion, uniform[k + 2], normal[k + 5])
+        elif uniform[k + 1] < new_speed + new_manner:
+            cloud[p, IS_AGILE] = uniform[k + 2] < motion.agile_share
+        agility = motion.agility if cloud[p, IS_AGILE] else 1.0
+        speed_mps = cloud[p, SPEED] * (1 + agility * speed_sd * normal[k])
+        cloud[p, SPEED] = min(max(speed_mps, least_mps), greatest_mps)
+        way_m = cloud[p, SPEED] * elapsed_s * (uniform[k + 3] if stood_s > 0 else 1.0)
+
+        goal_changes = agility**2 * motion.goal_change_per_m * way_m
+        if stood_s > 0 or uniform[k + 4] < goal_changes / (1 + goal_changes):
+            _choose_goal(visibility, cloud, p, int(cell[p]), uniform[k + 5], 0.0, 0.0)
+        elif not cloud[p, GOAL_IS_CORNER]:
+            heading_sd = min(agility * motion.heading_noise * np.sqrt(way_m), 1.0)
+            _turn_goal(cloud, p, heading_sd * normal[k + 1], heading_sd * normal[k + 4] / 2)
+        _follow_waypoints(visibility, cloud, cell, p, way_m, uniform, k + 6)
+
+        noise_m = min(agility * motion.position_noise * way_m, visibility.clearance_m[cell[p]] / 2)
+        _shift(visibility, cloud, cell, p, noise_m * normal[k + 2], noise_m * normal[k + 3])
+
+
+@inner_kernel
+def follow_steps(
+    visibility: VisibilityMap,
+    cloud: Floats,
+    cell: Ints,
+    weight: Floats,
+    step_m: Floats,
+    pool: RandomPool,
+    rng: np.random.Generator,
+) -> None:
+    """Moves every particle by the tag's dead-reckoned `step_m` (2,), as it corrects that."""
+    normal, uniform = pool
+    first_draw, stride = _draw_order(rng)
+    walked_m = np.hypot(step_m[X], step_m[Y])
+    kept = np.exp(-walked_m / _STEP_MEMORY_M)
+    renewed = np.sqrt(1 - kept**2)
+    noise_m = _STEP_NOISE_M_PER_ROOT_M * np.sqrt(walked_m + 0.1)  # a slow step may be missed
+    for p in range(len(cloud)):
+        k = (first_draw + p * stride) & (_POOL_SIZE - 1)
+        scale = 1 + kept * (cloud[p, STEP_SCALE] - 1) + renewed * _STEP_SCALE_SD * normal[k]
+        turn = kept * cloud[p, STEP_TURN] + renewed * _STEP_TURN_SD_RAD * normal[k + 1]
+        if uniform[k] < _COMPASS_JUMP_PER_M * walked_m:
+            turn = 2 * np.pi * (uniform[k + 1] - 0.5)
+        cloud[p, STEP_SCALE] = scale
+        cloud[p, STEP_TURN] = turn
+        along = scale * np.cos(turn)
+        across = scale * np.sin(turn)
+        dx = along * step_m[X] - across * step_m[Y] + noise_m * normal[k + 2]
+        dy = along * step_m[Y] + across * step_m[X] + noise_m * normal[k + 3]
+        is_blocked = _meets_wall(visibility, cloud[p, X], cloud[p, Y], int(cell[p]), dx, dy)
+        if not _shift(visibility, cloud, cell, p, dx, dy) or is_blocked:
+            weight[p] *= _THROUGH_WALL_WEIGHT
+        cloud[p, GOAL_X] = cloud[p, X]  # if the steps cease, it chooses a waypoint at once
+        cloud[p, GOAL_Y] = cloud[p, Y]
+
+
+@inner_kernel
+def _draw_order(rng: np.random.Generator) -> tuple[int, int]:
+    """Where in the pool the first particle reads, and the odd stride to each next one."""
+    return int(rng.random() * _POOL_SIZE), 2 * int(rng.random() * _POOL_SIZE / 2) + 1
+
+
+@inner_kernel
+def _draw_speed_mps(motion: MotionParameters, uniform: float, normal: float) -> float:
+    is_trusted = motion.speed_is_stated and uniform < _STATED_SPEED_TRUST
+    log_sd = _STATED_SPEED_LOG_SD if is_trusted else motion.speed_log_sd
+    return motion.speed_mps * np.exp(log_sd * normal)
+
+
+@inner_kernel
+def _choose_goal(
     visibility: VisibilityMap,
     cloud: Floats,
     p: int,
@@ -90,90 +246,65 @@ def choose_goal(
 
 
 @inner_kernel
-def walk(
-    visibility: VisibilityMap,
-    motion: MotionParameters,
-    cloud: Floats,
-    cell: Ints,
-    weight: Floats,
-    elapsed_s: float,
-    speed_mps: float,
-    standing_odds: float,
-    pool: RandomPool,
-    rng: np.random.Generator,
-) -> None:
-    """Moves every particle on, in place.
-
-    The scan's `standing_odds` shape the proposal of who stands, and the weights make up for it.
-    """
-    grid = visibility.region.grid
-    normal, uniform = pool
-    first_draw = int(rng.random() * _POOL_SIZE)
-    stride = 2 * int(rng.random() * _POOL_SIZE / 2) + 1
-    step_m = speed_mps * elapsed_s
-    goal_change = 1 - np.exp(-motion.goal_change_per_m * step_m)
-    heading_sd = motion.heading_noise * np.sqrt(step_m)
-    pace_reversion = min(motion.pace_reversion_per_m * step_m, 1.0)
-    stop_prior = min(motion.stop_per_s * elapsed_s, 0.1)
-    stay_prior = max(np.exp(-motion.start_per_s * elapsed_s), 0.1)
-    stop_proposal = _standing_proposal(stop_prior, standing_odds)
-    stay_proposal = _standing_proposal(stay_prior, standing_odds)
-    for p in range(len(cloud)):
-        k = (first_draw + p * stride) & (_POOL_SIZE - 1)
-        stood = cloud[p, STANDING] > 0
-        prior = stay_prior if stood else stop_prior
-        proposal = stay_proposal if stood else stop_proposal
-        cloud[p, STANDING] = uniform[k] < proposal
-        weight[p] *= prior / proposal if cloud[p, STANDING] else (1 - prior) / (1 - proposal)
-        if cloud[p, STANDING]:
-            continue
-
-        x = cloud[p, X]
-        y = cloud[p, Y]
-        here = int(cell[p])
-        pace = (
-            cloud[p, PACE]
-            + 0.5 * pace_reversion * (1 - cloud[p, PACE])
-            + np.sqrt(pace_reversion) * motion.pace_sd * normal[k]
-        )
-        cloud[p, PACE] = min(max(pace, 0.2), 2.0)
-        left_m = step_m * cloud[p, PACE] * (uniform[k + 1] if stood else 1.0)
-        if stood or uniform[k + 2] < goal_change:
-            choose_goal(visibility, cloud, p, here, uniform[k + 3], 0.0, 0.0)
-        elif not cloud[p, GOAL_IS_CORNER]:
-            turn = heading_sd * normal[k + 1]
-            dx = cloud[p, GOAL_X] - x
-            dy = cloud[p, GOAL_Y] - y
-            cloud[p, GOAL_X] += 0.5 * heading_sd * normal[k + 4] * dx - turn * dy
-            cloud[p, GOAL_Y] += 0.5 * heading_sd * normal[k + 4] * dy + turn * dx
-
-        for leg in range(_MOST_LEGS):
-            dx = cloud[p, GOAL_X] - x
-            dy = cloud[p, GOAL_Y] - y
-            away_m = np.sqrt(dx * dx + dy * dy) + 1e-9
-            share = min(left_m / away_m, 1.0)
-            entered = cell_at(grid, x + share * dx, y + share * dy)
-            if entered >= 0:
-                x += share * dx
-                y += share * dy
-                here = entered
-                left_m -= away_m
-                if share < 1:
-                    break
-            # A walker who has rounded a corner goes on ahead.
-            onward = cloud[p, GOAL_IS_CORNER] if entered >= 0 else 0.0
-            choose_goal(visibility, cloud, p, here, uniform[k + 4 + leg], onward * dx, onward * dy)
-
-        noise_m = min(motion.position_noise * step_m, 0.4 * visibility.clearance_m[here])
-        noisy_x = x + noise_m * normal[k + 2]
-        noisy_y = y + noise_m * normal[k + 3]
-        entered = cell_at(grid, noisy_x, noisy_y)
-        cloud[p, X] = noisy_x if entered >= 0 else x
-        cloud[p, Y] = noisy_y if entered >= 0 else y
-        cell[p] = entered if entered >= 0 else here
+def _turn_goal(cloud: Floats, p: int, turn: float, stretch: float) -> None:
+    """Swings the waypoint of particle `p` by a small angle, and moves it nearer or further."""
+    dx = cloud[p, GOAL_X] - cloud[p, X]
+    dy = cloud[p, GOAL_Y] - cloud[p, Y]
+    cloud[p, GOAL_X] += stretch * dx - turn * dy
+    cloud[p, GOAL_Y] += stretch * dy + turn * dx
 
 
 @inner_kernel
-def _standing_proposal(prior: float, odds: float) -> float:
-    """The posterior chance of standing, kept off 0 and 1 so that both are tried."""
-    return min(max(prior * odds / (prior * odds + 1 - prior), 0.01), 0.9)
+def _follow_waypoints(
+    visibility: VisibilityMap,
+    cloud: Floats,
+    cell: Ints,
+    p: int,
+    way_m: float,
+    uniform: Floats,
+    k: int,
+) -> None:
+    """Takes particle `p` so far, choosing by `uniform[k:]` at each waypoint that it reaches."""
+    for leg in range(_MOST_LEGS):
+        dx = cloud[p, GOAL_X] - cloud[p, X]
+        dy = cloud[p, GOAL_Y] - cloud[p, Y]
+        away_m = np.sqrt(dx * dx + dy * dy) + 1e-9
+        share = min(way_m / away_m, 1.0)
+        has_moved = _shift(visibility, cloud, cell, p, share * dx, share * dy)
+        if has_moved:
+            if share < 1:
+                break
+            way_m -= away_m
+        # A walker who has rounded a corner goes on ahead.
+        onward = cloud[p, GOAL_IS_CORNER] if has_moved else 0.0
+        _choose_goal(visibility, cloud, p, int(cell[p]), uniform[k + leg], onward * dx, onward * dy)
+
+
+@inner_kernel
+def _shift(
+    visibility: VisibilityMap, cloud: Floats, cell: Ints, p: int, dx: float, dy: float
+) -> bool:
+    """Moves particle `p`, unless it would leave the region. Says whether it moved."""
+    entered = cell_at(visibility.region.grid, cloud[p, X] + dx, cloud[p, Y] + dy)
+    if entered >= 0:
+        cloud[p, X] += dx
+        cloud[p, Y] += dy
+        cell[p] = entered
+    return entered >= 0
+
+
+@inner_kernel
+def _meets_wall(
+    visibility: VisibilityMap, x: float, y: float, cell: int, dx: float, dy: float
+) -> bool:
+    """Whether a move passes through a cell that a wall runs through."""
+    grid = visibility.region.grid
+    length_m = np.sqrt(dx * dx + dy * dy)
+    if length_m < visibility.clearance_m[cell] - grid.cell_m:
+        return False
+    looks = int(2 * length_m / grid.cell_m) + 1
+    for look in range(1, looks + 1):
+        passed = cell_at(grid, x + dx * look / looks, y + dy * look / looks)
+        if passed < 0 or visibility.clearance_m[passed] <= 0.51 * grid.cell_m:
+            return True
+    return False

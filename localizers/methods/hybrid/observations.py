@@ -1,81 +1,73 @@
-"""What a moving tag's scans tell before any position is supposed."""
+"""A tag's scans, prepared for the kernels."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ....sim.base.arrays import Bools, Floats
-from .radio_map import RadioMap
-
-MOVED = 0
-STOOD = 1
-"""The two hypotheses about a tag since its last scan, as indices."""
-
-_FADING_LENGTH_M = 0.05  # multipath changes within this
-_MISSED_WEIGHT_DECAY = 0.6  # per scan, so that an anchor that is down soon stops counting
-_FEWEST_FOR_STALE = 4  # fewer readings than this may all repeat by chance
+from ....sim.base.arrays import Floats, Ints
+from ....sim.recording.sparse_rows import SparseRows
+from .columns import ARRIVAL_KIND, RADIO_KINDS, SiteColumns
+from .common_errors import values_in_cells_of
+from .fingerprints import Matches
 
 
 class Observations(NamedTuple):
-    """One tag's scans, prepared for the filter.
+    """Some scans' readings, scan by scan and kind by kind.
 
     Attributes:
-        t_s: (scans,)
-        speed_mps: The tag's nominal speed.
-        values: (scans, columns); NaN where unheard.
-        ar_coefficient: (scans, 2, columns): the AR(1) coefficient of each residual on the one
-            before, if the tag `MOVED` and if it `STOOD`.
-        detected_weight: (scans, columns): the weight of having heard each.
-        missed_weight: (scans, columns): the weight of not having heard it.
-        is_fresh: (scans,): False if nothing was heard, or if a phone repeated its last results.
-        standing_odds: (scans,): the likelihood ratio of having stood to having moved.
+        first: (scans, kinds + 1): a kind's readings run from its own value up to the next one's.
+        column: (readings,)
+        value: (readings,)
+        previous: (readings,): the same column's value in the scan before, or NaN.
+        weight: (readings,): under 1 if the anchor errs with others, or was heard only at times.
+        samples: (readings,): how many were averaged into `value`.
+        count: (scans, kinds): the sum of the weights.
+        height_m: Of the tag.
+        matches: The survey nodes that are most like each scan.
     """
 
-    t_s: Floats
-    speed_mps: float
-    values: Floats
-    ar_coefficient: Floats
-    detected_weight: Floats
-    missed_weight: Floats
-    is_fresh: Bools
-    standing_odds: Floats
+    first: Ints
+    column: Ints
+    value: Floats
+    previous: Floats
+    weight: Floats
+    samples: Floats
+    count: Floats
+    height_m: float
+    matches: Matches
 
 
-def prepare_observations(
-    values: Floats, t_s: Floats, speed_mps: float, radio: RadioMap, correlated: bool
+def observe(
+    table: SparseRows,
+    columns: SiteColumns,
+    weight: Floats,
+    samples: Floats,
+    height_m: float,
+    matches: Matches,
 ) -> Observations:
-    """Unless `correlated`, each scan's residuals count as independent of the last's."""
-    heard = ~np.isnan(values)
-    scan = np.arange(len(values))[:, None]
-    last_heard = np.maximum.accumulate(np.where(heard, scan, -1), axis=0)
-    missed_before = np.minimum(scan - last_heard - 1, 50)
-    missed_weight = np.where(heard, 0, _MISSED_WEIGHT_DECAY**missed_before)
-
-    step_m = speed_mps * np.diff(t_s, prepend=t_s[:1])[:, None]
-    variance = radio.partial_sill + radio.nugget + radio.noise_variance
-    ar_coefficient = np.zeros((len(values), 2, values.shape[1]))
-    if correlated:
-        shadowing = radio.partial_sill * np.exp(-step_m / radio.length_m)
-        fading = radio.nugget * np.exp(-step_m / _FADING_LENGTH_M)
-        ar_coefficient[:, MOVED] = (shadowing + fading) / variance
-        ar_coefficient[:, STOOD] = (variance - radio.noise_variance) / variance
-
-    change = np.diff(values, axis=0, prepend=np.nan)
-    readings = heard.sum(axis=1)
-    any_changed = readings > (change == 0).sum(axis=1)
-    is_fresh = any_changed | ((readings > 0) & (readings < _FEWEST_FOR_STALE))
-    # Under either hypothesis a change has Student's t law, with a variance of its own.
-    change_variance = 2 * variance * (1 - ar_coefficient)
-    tails = 3 * np.log1p(change[:, None] ** 2 / (6 * change_variance))
-    log_likelihood = -0.5 * np.log(change_variance) - tails
-    log_odds = np.nansum(log_likelihood[:, STOOD] - log_likelihood[:, MOVED], axis=1)
+    """Arranges a `table` (scans, columns), with a weight and a number of samples per reading."""
+    kinds = len(RADIO_KINDS)
+    kind = columns.kind[table.columns]
+    group = table.rows * kinds + kind
+    first = np.searchsorted(group, kinds * np.arange(len(table))[:, None] + np.arange(kinds + 1))
+    previous = previous_values(table)
+    previous[kind == ARRIVAL_KIND] = np.nan  # its offset was another
     return Observations(
-        t_s=np.array(t_s, float),
-        speed_mps=float(speed_mps),
-        values=values,
-        ar_coefficient=ar_coefficient,
-        detected_weight=heard.astype(float),
-        missed_weight=missed_weight,
-        is_fresh=is_fresh,
-        standing_odds=np.exp(np.where(is_fresh, np.minimum(log_odds, 20), 0)),
+        first=first,
+        column=table.columns,
+        value=table.values.astype(np.float32),
+        previous=previous,
+        weight=weight.astype(np.float32),
+        samples=samples.astype(np.float32),
+        count=np.bincount(group, weight, len(table) * kinds).reshape(-1, kinds).astype(float),
+        height_m=float(height_m),
+        matches=matches,
     )
+
+
+def previous_values(table: SparseRows) -> Floats:
+    """(readings,): what the row before holds in the same column, or NaN."""
+    previous = np.full(len(table.values), np.nan, np.float32)
+    if len(table) > 1:
+        previous[table.starts[1] :] = values_in_cells_of(table[1:], table[:-1])
+    return previous

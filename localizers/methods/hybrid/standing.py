@@ -1,115 +1,129 @@
-"""A tag that stands still: the exact posterior over the cells, from the mean of its scans so far.
+"""A tag that stands still is located from the median of its scans so far.
 
 Averaging shrinks the noise but never the map's error, so the posterior stays honest.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ....sim.base.arrays import Floats, Ints
-from ....sim.base.kernels import inner_kernel, kernel
-from ...filtering.particles import Posterior, X, Y, estimate, reweight
-from .likelihood import LikelihoodParameters, Measurement, Workspace, score, without_history
-from .radio_map import RadioMap
+from ....sim.base.arrays import Bools, Floats, Ints
+from ....sim.recording.sparse_rows import SparseRows
+from ...fitting.robust import median
+from .columns import ARRIVAL_KIND, AZIMUTH_KIND
+from .site_model import SiteModel
 
-_PRUNING_LOG_RATIO = 12.0  # a cell this far behind the best is not scored again for a while
+_GROWTH = 1.25  # a stay is averaged again each time that it has grown by this factor
+_GATE_SDS = 3.0
 _CHANGE_POINT_SCANS = 3  # so many outlying scans in a row mean that the tag has been moved
 
 
-def track_standing(
-    radio: RadioMap,
-    parameters: LikelihoodParameters,
-    centres: Floats,
-    log_prior: Floats,
-    values: Floats,
-) -> tuple[Posterior, Ints]:
-    """Locates a still tag from `values` (scans, columns), among cells with these `centres`.
+class Averages(NamedTuple):
+    """A still tag's scans, averaged over its stay up to some of them.
 
-    Returns:
-        The posterior, and for each scan the index of the scan with which its stay began.
+    Attributes:
+        table: (averages, columns)
+        samples: (readings,): how many went into each value of the table.
+        share_heard: (readings,): of the stay's scans so far.
+        of_scan: (scans,): the row of the table that locates each, or -1.
     """
-    posterior = Posterior.unknown(len(values))
-    work = Workspace.allocate(values.shape[1], len(centres))
-    return posterior, _run(radio, parameters, centres, log_prior, values, work, posterior)
+
+    table: SparseRows
+    samples: Floats
+    share_heard: Floats
+    of_scan: Ints
 
 
-@kernel
-def _run(
-    radio: RadioMap,
-    parameters: LikelihoodParameters,
-    centres: Floats,
-    log_prior: Floats,
-    values: Floats,
-    work: Workspace,
-    posterior: Posterior,
-) -> Ints:
-    scans, columns = values.shape
-    all_cells = np.arange(len(centres)).astype(np.uint32)
-    cells = all_cells
-    xy = centres
-    mean = np.full(columns, np.nan)
-    count = np.zeros(columns)
-    votes = np.zeros(columns)  # readings that agreed with the mean, less those that did not
-    no_previous = np.full(columns, np.nan)
-    no_correlation = np.zeros((2, columns))
-    stay_start = np.empty(scans, np.int64)
-    began = averaged = outlying_scans = 0
-    for t in range(scans):
-        heard = outliers = 0
-        for j in range(columns):
-            heard += not np.isnan(values[t, j])
-            outliers += (values[t, j] - mean[j]) ** 2 > _squared_gate(radio, j)
-        outlying_scans = outlying_scans + 1 if outliers > heard / 2 else 0
-        if outlying_scans == _CHANGE_POINT_SCANS:
-            mean[:] = np.nan
-            count[:] = 0
-            votes[:] = 0
-            averaged = outlying_scans = 0
-            began = t
-        stay_start[t] = began
-        if not heard or outlying_scans:
-            last = max(t - 1, 0)
-            posterior.xy[t, X] = posterior.xy[last, X]
-            posterior.xy[t, Y] = posterior.xy[last, Y]
-            posterior.radius95_m[t] = posterior.radius95_m[last]
-            continue
+def average_stays(model: SiteModel, table: SparseRows, online: bool) -> Averages:
+    """Averages a `table` of (scans, columns): the stay so far if `online`, or else all of it."""
+    heard_scans = np.flatnonzero(np.diff(table.starts))
+    columns, place = np.unique(table.columns, return_inverse=True)
+    values = np.full((len(table), len(columns)), np.nan)
+    values[table.rows, place] = table.values
+    values = values[heard_scans]
+    kind = model.settings.columns.kind[columns]
+    gate = _gate(model, columns)
 
-        averaged += 1
-        score_all = averaged & (averaged - 1) == 0  # each time that the scans have doubled
-        for j in range(columns):
-            if not np.isnan(values[t, j]):
-                votes[j] += -1 if (values[t, j] - mean[j]) ** 2 > _squared_gate(radio, j) else 1
-                if votes[j] < 0 and not radio.has_gain[j]:  # the first range was the wild one
-                    count[j] = 0
-                    votes[j] = 1
-                score_all |= count[j] == 0 and averaged < 10
-                count[j] += 1
-                gate = np.sqrt(_squared_gate(radio, j))  # one wild reading moves the mean little
-                change = min(max(values[t, j] - mean[j], -gate), gate)
-                mean[j] = values[t, j] if count[j] == 1 else mean[j] + change / count[j]
-        if score_all:
-            cells = all_cells
-            xy = centres
+    means = []
+    counts = []
+    spans = []
+    of_scan = np.full(len(table), -1)
+    began = 0
+    until = 1
+    while until <= len(values):
+        mean, count = _robust_mean(values[began:until], kind, gate)
+        stayed = until - began
+        next_until = min(began + max(int(_GROWTH * stayed), stayed + 1), len(values) + 1)
+        moved_at = _change_point(values, began, until, next_until, mean, kind, gate)
+        is_last = moved_at is not None or next_until > len(values)
+        if online or is_last:
+            of_scan[heard_scans[until - 1 if online else began] :] = len(means)
+            means.append(mean)
+            counts.append(count)
+            spans.append(stayed)
+        until = next_until
+        if moved_at is not None:
+            began = moved_at - _CHANGE_POINT_SCANS + 1
+            until = moved_at + 1
 
-        share_heard = count / averaged
-        noise_variance = radio.noise_variance / np.maximum(count, 1)
-        measurement = Measurement(
-            mean, noise_variance, no_previous, no_correlation, share_heard, 1 - share_heard
-        )
-        hypotheses = without_history(cells, 0.0)
-        score(radio, parameters, measurement, hypotheses, parameters.gain_variance_db2, work)
-        log_posterior = work.log_likelihood[: len(cells)] + log_prior[cells]
-        if score_all:
-            kept = np.flatnonzero(log_posterior > log_posterior.max() - _PRUNING_LOG_RATIO)
-            cells = all_cells[kept]
-            xy = centres[kept]
-            log_posterior = log_posterior[kept]
-        weight = np.ones(len(cells))
-        reweight(weight, log_posterior)
-        estimate(xy, weight, posterior, t)
-    return stay_start
+    count = np.reshape(counts, (len(means), len(columns)))
+    row, place = np.nonzero(count)
+    mean = np.reshape(means, count.shape)[row, place]
+    averages = SparseRows.of_entries((len(means), table.width), row, columns[place], mean)
+    if not online:
+        of_scan = np.maximum(of_scan, min(len(means) - 1, 0))
+    return Averages(averages, count[row, place], count[row, place] / np.take(spans, row), of_scan)
 
 
-@inner_kernel
-def _squared_gate(radio: RadioMap, j: int) -> float:
-    """The square of the distance from the mean beyond which a reading is an outlier."""
-    return 9 * radio.noise_variance[j] + radio.nugget[j]
+def _gate(model: SiteModel, columns: Ints) -> Floats:
+    """(columns,): the distance from a stay's mean beyond which a reading is an outlier."""
+    kind = model.settings.columns.kind[columns]
+    squares = [
+        _GATE_SDS**2 * level.radio.noise_variance[columns]
+        + (level.radio.covariance.nugget_share * level.radio.covariance.variance)[kind]
+        for level in model.levels.values()
+    ]
+    return np.sqrt(median(np.array(squares)))
+
+
+def _deviations(values: Floats, centre: Floats, kind: Ints) -> Floats:
+    """`values` (scans, columns) less `centre`: round the circle, or less each scan's offset."""
+    deviation = values - centre
+    is_azimuth = kind == AZIMUTH_KIND
+    if is_azimuth.any():
+        deviation[:, is_azimuth] = (deviation[:, is_azimuth] + 180) % 360 - 180
+    is_arrival = kind == ARRIVAL_KIND
+    if is_arrival.any():
+        deviation[:, is_arrival] -= median(deviation[:, is_arrival].T)[:, None]
+    return deviation
+
+
+def _robust_mean(values: Floats, kind: Ints, gate: Floats) -> tuple[Floats, Ints]:
+    """Each column's mean, with outliers pulled in to the gate round its median; and its count."""
+    if len(values) == 1:
+        return values[0], (~np.isnan(values[0])).astype(int)
+    is_heard = ~np.isnan(values)
+    # Arrivals can be compared only within a scan, so the fullest one is the reference.
+    is_arrival = kind == ARRIVAL_KIND
+    fullest = is_heard[:, is_arrival].sum(axis=1).argmax()
+    reference_scan = np.where(is_arrival, fullest, is_heard.argmax(axis=0))
+    reference = values[reference_scan, np.arange(len(kind))]
+    centre = reference + median(_deviations(values, reference, kind))
+    deviation = _deviations(values, centre, kind).clip(-gate, gate)
+    count = (~np.isnan(deviation)).sum(axis=0)
+    return centre + np.nansum(deviation, axis=0) / np.maximum(count, 1), count
+
+
+def _change_point(
+    values: Floats, began: int, until: int, next_until: int, mean: Floats, kind: Ints, gate: Floats
+) -> int | None:
+    """The first scan from `until` up to `next_until` that ends a run of outlying scans, if any."""
+    first = max(until - _CHANGE_POINT_SCANS + 1, began + 1)
+    recent = values[first:next_until]
+    if len(recent) < _CHANGE_POINT_SCANS:
+        return None
+    is_outlier: Bools = np.abs(_deviations(recent, mean, kind)) > gate
+    is_outlying = 2 * is_outlier.sum(axis=1) > (~np.isnan(recent)).sum(axis=1)
+    run = np.convolve(is_outlying, np.ones(_CHANGE_POINT_SCANS), "valid")
+    starts = np.flatnonzero(run == _CHANGE_POINT_SCANS)
+    return first + int(starts[0]) + _CHANGE_POINT_SCANS - 1 if len(starts) else None

@@ -1,5 +1,6 @@
-"""A tag that moves: the hybrid's motion and likelihood, as the steps of the particle filter."""
+"""A tag that moves on one level: the hybrid's motion and likelihood, as the filter's steps."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,97 +11,89 @@ from ...filtering.particle_filter import Schedule, add_to_cusum, run_filter, ste
 from ...filtering.particles import (
     Particles,
     Posterior,
+    X,
+    Y,
     cloud_at,
     draw_positions,
     log_mean_likelihood,
     systematic_resample,
 )
-from .likelihood import (
-    Hypotheses,
-    LikelihoodParameters,
-    Measurement,
-    Workspace,
-    score,
-    without_history,
-)
-from .motion import (
-    GAIN,
-    PACE,
-    STANDING,
-    STATE_SIZE,
-    MotionParameters,
-    RandomPool,
-    choose_goal,
-    walk,
-)
+from .likelihood import MATCHES, PRIOR, Hypotheses, LevelModel, log_posterior
+from .motion import GAIN, STATE_SIZE, MotionParameters, RandomPool, follow_steps, set_off, walk
 from .observations import Observations
-from .radio_map import RadioMap
 from .visibility import VisibilityMap
 
-_GAIN_DRIFT = 0.003  # of the gain's prior variance, per scan
-_PRIOR_SHARE_PER_SCAN = 0.15  # only what is new in a scan counts for a place, and so against it
+_RESAMPLE_BELOW_SHARE = 0.7
+_BLUR = 4.0  # in a step, the cloud spreads over a square of about so many nominal steps
 
 # The test for a lost tag.
 _TEST_EVERY = 3  # scans between tests, while all seems well
+_TEST_SHARPNESS = 2.0  # it undoes the tempering, which would make the test slow
 _SAMPLED_CELLS = 250  # so many stand for the whole region
 _SAMPLED_PARTICLES = 32  # and so many for the cloud
 
+# Numba compiles a callee again with each kernel that calls it. Pasted, the steps are one kernel.
+_pasted_step = partial(kernel, inline="always")
+
+
+class Journey(NamedTuple):
+    """One visit of a tag to a level, in arrays of (scans,) unless they say otherwise.
+
+    Attributes:
+        scans: Its readings.
+        elapsed_s: Since the scan before.
+        step_m: (scans, 2): the dead-reckoned displacement since then, or NaN.
+        is_fresh: False if nothing was heard, or if a phone repeated its last results.
+        first_exponents: (scans, `TERMS`): the terms' weights, for a cloud that starts at the scan.
+        exponents: Likewise, for a cloud that has seen the scans before.
+        renewal_m: The way after which the matches and the prior have counted once more.
+        gain_variance_db2: Of the tag's gain about a particle's.
+        entry_log_prior: (cells,): where the visit begins, as far as the one before tells.
+        remembers: Whether a residual is correlated with the one before.
+    """
+
+    scans: Observations
+    elapsed_s: Floats
+    step_m: Floats
+    is_fresh: Bools
+    first_exponents: Floats
+    exponents: Floats
+    renewal_m: float
+    gain_variance_db2: Floats
+    entry_log_prior: Floats
+    remembers: bool
+
 
 class _Model(NamedTuple):
-    """The arguments of `track_walking`, and room for the steps to work in."""
+    """The arguments of `track_walking`, and its random numbers."""
 
-    radio: RadioMap
-    parameters: LikelihoodParameters
+    level: LevelModel
     visibility: VisibilityMap
     motion: MotionParameters
-    observations: Observations
+    journey: Journey
     pool: RandomPool
-    work: Workspace
-    all_cells: Ints
-    no_previous: Floats
-    """(columns,) of NaN."""
-    gain_variance_db2: Floats
-    """(1,): of every particle's gain. It is an array so that the steps can change it."""
 
 
 def track_walking(
-    radio: RadioMap,
-    parameters: LikelihoodParameters,
+    level: LevelModel,
     visibility: VisibilityMap,
     motion: MotionParameters,
-    observations: Observations,
+    journey: Journey,
+    stale: Bools,
     count: int,
     lag: int,
     rng: np.random.Generator,
 ) -> Posterior:
-    """Tracks a tag with `count` particles. Each estimate uses `lag` later scans, or more."""
-    scans, columns = observations.values.shape
-    cells = len(visibility.region.centres)
-    model = _Model(
-        radio,
-        parameters,
-        visibility,
-        motion,
-        observations,
-        pool=RandomPool.draw(rng),
-        work=Workspace.allocate(columns, max(count, cells + _SAMPLED_PARTICLES)),
-        all_cells=np.arange(cells, dtype=np.uint32),
-        no_previous=np.full(columns, np.nan),
-        gain_variance_db2=np.zeros(1),
-    )
-    heard = observations.detected_weight.sum(axis=1) > 0
-    stale = _is_stale(observations, heard, motion.stale_after_m)
-    schedule = Schedule(heard, stale, resample_below=np.inf, lag=lag)
-    posterior = Posterior.unknown(scans)
+    """Tracks a tag with `count` particles, and starts afresh at each scan that is `stale`.
+
+    Each estimate uses `lag` later scans, or more.
+    """
+    model = _Model(level, visibility, motion, journey, RandomPool.draw(rng))
+    heard = journey.scans.count.any(axis=1)
+    schedule = Schedule(heard, stale, _RESAMPLE_BELOW_SHARE * count, lag)
+    posterior = Posterior.unknown(len(heard))
     _run(model, Particles.allocate(count, STATE_SIZE, lag), schedule, posterior, rng)
     return posterior
-
-
-def _is_stale(observations: Observations, heard: Bools, after_m: float) -> Bools:
-    heard_s = observations.t_s[heard]
-    stale = np.zeros(len(heard), bool)
-    stale[heard] = observations.speed_mps * np.diff(heard_s, prepend=heard_s[:1]) > after_m
-    return stale
 
 
 @kernel
@@ -124,103 +117,141 @@ def _run(
     )
 
 
-@step_kernel
+@_pasted_step
 def _initialise(model: _Model, particles: Particles, t: int, rng: np.random.Generator) -> None:
-    anywhere = without_history(model.all_cells, 0.0)
-    measurement = _measurement(model, t, model.no_previous)
-    prior_db2 = model.parameters.gain_variance_db2
-    model.gain_variance_db2[0] = score(
-        model.radio, model.parameters, measurement, anywhere, prior_db2, model.work
-    )
-    log_likelihood = model.work.log_likelihood[: len(model.all_cells)]
-    _add_prior(model, model.all_cells, 1.0, log_likelihood)
-    draw_positions(model.visibility.region, log_likelihood, particles, t, rng)
+    cells = model.level.cells
+    anywhere = _allocate(len(cells.side_m), False)
+    for cell in range(len(cells.side_m)):
+        _place_in_cell(model.level, anywhere, cell, cell, 1)
+    log_mass = _score_afresh(model, t, anywhere)
+    for cell in range(len(log_mass)):
+        log_mass[cell] += 2 * np.log(cells.side_m[cell])
+        if t == 0:
+            log_mass[cell] += model.journey.entry_log_prior[cell]
+    draw_positions(cells.region, log_mass, particles, t, rng)
     cloud = cloud_at(particles, t)
     for p in range(len(cloud)):
-        cell = int(particles.cell[p])
-        cloud[p, GAIN] = anywhere.gain_db[cell]
-        cloud[p, STANDING] = 0
-        cloud[p, PACE] = 1 + model.motion.pace_sd * rng.standard_normal()
-        choose_goal(model.visibility, cloud, p, cell, rng.random(), 0.0, 0.0)
+        cloud[p, GAIN] = anywhere.gain_db[particles.cell[p]]
+    set_off(model.visibility, model.motion, cloud, particles.cell, model.pool)
 
 
 @inner_kernel
 def _predict(model: _Model, particles: Particles, t: int, rng: np.random.Generator) -> None:
-    observations = model.observations
-    walk(
-        model.visibility,
-        model.motion,
-        cloud_at(particles, t),
-        particles.cell,
-        particles.weight,
-        observations.t_s[t] - observations.t_s[t - 1],
-        observations.speed_mps,
-        observations.standing_odds[t],
-        model.pool,
-        rng,
-    )
+    cloud = cloud_at(particles, t)
+    step_m = model.journey.step_m[t]
+    if np.isnan(step_m[X]):
+        elapsed_s = model.journey.elapsed_s[t]
+        walk(model.visibility, model.motion, cloud, particles.cell, elapsed_s, model.pool, rng)
+    else:
+        follow_steps(
+            model.visibility, cloud, particles.cell, particles.weight, step_m, model.pool, rng
+        )
 
 
-@step_kernel
+@_pasted_step
 def _log_likelihood(model: _Model, particles: Particles, t: int) -> Floats:
     """It also updates each particle's gain."""
     cloud = cloud_at(particles, t)
-    log_likelihood = model.work.log_likelihood[: len(cloud)]
-    if not model.observations.is_fresh[t]:
-        log_likelihood[:] = 0
-        return log_likelihood
-    stood = cloud[:, STANDING].astype(np.float32)
-    gain_db = cloud[:, GAIN].astype(np.float32)
-    hypotheses = Hypotheses(particles.cell, particles.previous_cell, stood, gain_db)
-    measurement = _measurement(model, t, model.observations.values[t - 1])
-    prior_db2 = model.gain_variance_db2[0]
-    posterior_db2 = score(
-        model.radio, model.parameters, measurement, hypotheses, prior_db2, model.work
-    )
-    model.gain_variance_db2[0] = posterior_db2 + _GAIN_DRIFT * model.parameters.gain_variance_db2
+    if not model.journey.is_fresh[t]:
+        return np.zeros(len(cloud), np.float32)
+    previous_cloud = cloud_at(particles, t - 1)
+    parents = particles.parents[t % len(particles.parents)]
+    hypotheses = _allocate(len(cloud), model.journey.remembers)
+    # A few hundred particles leave gaps, which a precise range must not fall between.
+    side_m = _BLUR * model.motion.speed_mps * model.journey.elapsed_s[t] / np.sqrt(len(cloud))
     for p in range(len(cloud)):
-        cloud[p, GAIN] = gain_db[p]
-    _add_prior(model, particles.cell, _PRIOR_SHARE_PER_SCAN, log_likelihood)
+        _place_at_particle(hypotheses, p, cloud, particles.cell, p, side_m)
+    way_m = 0.0
+    for p in range(len(cloud)):
+        dx = cloud[p, X] - previous_cloud[parents[p], X]
+        dy = cloud[p, Y] - previous_cloud[parents[p], Y]
+        way_m += particles.weight[p] * np.sqrt(dx * dx + dy * dy)
+    for p in range(len(hypotheses.previous_cell)):
+        hypotheses.previous_xy[p, X] = previous_cloud[parents[p], X]
+        hypotheses.previous_xy[p, Y] = previous_cloud[parents[p], Y]
+        hypotheses.previous_cell[p] = particles.previous_cell[p]
+
+    # A place misleads the matches and the prior in the same way until the tag has left it.
+    journey = model.journey
+    exponents = journey.exponents[t].copy()
+    for term in (MATCHES, PRIOR):
+        exponents[term] *= min(way_m / journey.renewal_m, 1.0)
+    gain_variance_db2 = journey.gain_variance_db2[t]
+    log_likelihood = log_posterior(
+        model.level, journey.scans, t, exponents, gain_variance_db2, hypotheses
+    )
+    for p in range(len(cloud)):
+        cloud[p, GAIN] = hypotheses.gain_db[p]
     return log_likelihood
 
 
-@step_kernel
+@_pasted_step
 def _test_lost(
     model: _Model, particles: Particles, t: int, log_marginal: float, cusum: float
 ) -> float:
     """The cloud is scored again without its history, as the rest of the region must be."""
     is_due = cusum > 0 or t % _TEST_EVERY == 0
-    if not (is_due and model.observations.is_fresh[t]):
+    if not (is_due and model.journey.is_fresh[t]):
         return cusum
     sampled = np.empty(_SAMPLED_PARTICLES, np.int32)
     systematic_resample(particles.weight, 0.5, sampled)
-    sampled_cells = model.all_cells[:: len(model.all_cells) // _SAMPLED_CELLS + 1]
-    cells = np.concatenate((particles.cell[sampled], sampled_cells))
-    hypotheses = without_history(cells, cloud_at(particles, t)[:, GAIN][sampled].mean())
-    measurement = _measurement(model, t, model.no_previous)
-    prior_db2 = model.gain_variance_db2[0]
-    score(model.radio, model.parameters, measurement, hypotheses, prior_db2, model.work)
-    _add_prior(model, cells, 1.0, model.work.log_likelihood)
-    in_cloud = log_mean_likelihood(model.work.log_likelihood[:_SAMPLED_PARTICLES])
-    anywhere = log_mean_likelihood(model.work.log_likelihood[_SAMPLED_PARTICLES : len(cells)])
+    cells = len(model.level.cells.side_m)
+    stride = cells // _SAMPLED_CELLS + 1
+    hypotheses = _allocate(_SAMPLED_PARTICLES + cells // stride, False)
+    cloud = cloud_at(particles, t)
+    for i in range(_SAMPLED_PARTICLES):
+        _place_at_particle(hypotheses, i, cloud, particles.cell, sampled[i], 0.0)
+    for i in range(cells // stride):
+        _place_in_cell(model.level, hypotheses, _SAMPLED_PARTICLES + i, i * stride, stride)
+    hypotheses.gain_db[:] = 0
+    log_density = _score_afresh(model, t, hypotheses)
+    for i in range(len(log_density)):
+        log_density[i] *= _TEST_SHARPNESS
+    in_cloud = log_mean_likelihood(log_density[:_SAMPLED_PARTICLES])
+    anywhere = log_mean_likelihood(log_density[_SAMPLED_PARTICLES:])
     return add_to_cusum(cusum, anywhere - in_cloud)
 
 
-@inner_kernel
-def _add_prior(model: _Model, cells: Ints, share: float, log_likelihood: Floats) -> None:
-    log_prior = model.visibility.region.log_prior
-    for i in range(len(cells)):
-        log_likelihood[i] += share * log_prior[cells[i]]
+@_pasted_step
+def _score_afresh(model: _Model, t: int, hypotheses: Hypotheses) -> Floats:
+    """As if the scan were the tag's first."""
+    journey = model.journey
+    exponents = journey.first_exponents[t]
+    gain_variance_db2 = journey.gain_variance_db2[0]
+    return log_posterior(model.level, journey.scans, t, exponents, gain_variance_db2, hypotheses)
 
 
 @step_kernel
-def _measurement(model: _Model, t: int, previous: Floats) -> Measurement:
-    observations = model.observations
-    return Measurement(
-        observations.values[t],
-        model.radio.noise_variance,
-        previous,
-        observations.ar_coefficient[t],
-        observations.detected_weight[t],
-        observations.missed_weight[t],
+def _allocate(count: int, with_history: bool) -> Hypotheses:
+    remembered = count if with_history else 0
+    return Hypotheses(
+        np.empty((count, 2)),
+        np.empty(count, np.uint32),
+        np.empty(count, np.float32),
+        np.empty(count, np.float32),
+        np.empty((remembered, 2)),
+        np.empty(remembered, np.uint32),
     )
+
+
+@inner_kernel
+def _place_in_cell(
+    level: LevelModel, hypotheses: Hypotheses, i: int, cell: int, cells: int
+) -> None:
+    """Puts hypothesis `i` at the centre of `cell`, to stand for so many `cells`."""
+    hypotheses.xy[i, X] = level.cells.region.centres[cell, X]
+    hypotheses.xy[i, Y] = level.cells.region.centres[cell, Y]
+    hypotheses.cell[i] = cell
+    hypotheses.side_m[i] = level.cells.side_m[cell] * np.sqrt(cells)
+    hypotheses.gain_db[i] = 0
+
+
+@inner_kernel
+def _place_at_particle(
+    hypotheses: Hypotheses, i: int, cloud: Floats, cell: Ints, p: int, side_m: float
+) -> None:
+    hypotheses.xy[i, X] = cloud[p, X]
+    hypotheses.xy[i, Y] = cloud[p, Y]
+    hypotheses.cell[i] = cell[p]
+    hypotheses.side_m[i] = side_m
+    hypotheses.gain_db[i] = cloud[p, GAIN]

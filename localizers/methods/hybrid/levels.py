@@ -1,0 +1,59 @@
+"""Which level a tag is on: each scan's posterior and the air pressure, filtered along its track."""
+
+import numpy as np
+
+from ....sim.base.arrays import Bools, Floats, Ints
+from ....sim.recording.kinds import PRESSURE
+from ....sim.recording.readings import Scans
+from ...fitting.level_decision import likeliest_levels
+
+_GUESS_CHANCE = 0.02  # that a scan's posterior says nothing of the level
+_HPA_PER_M = 0.12
+_HEIGHT_SD_M = 1.0  # of a barometer's height against its own recent past
+_WRONG_PRESSURE_SHARE = 0.01  # a door, a fan or the stairs can put a reading far off
+_DATUM_WINDOW_S = 300.0  # the weather moves the pressure by under a metre in this time
+
+
+def decide_levels(
+    levels: Ints,
+    elevation_m: Floats,
+    probability: Floats,
+    has_vote: Bools,
+    scans: Scans,
+    online: bool,
+) -> Ints:
+    """(scans,): the likeliest level, given the scans so far if `online`, or else all.
+
+    Args:
+        levels: (states,): the index of each level that has a map.
+        elevation_m: (states,): of their floors.
+        probability: (scans, states): what each scan's radio readings say.
+        has_vote: (scans,): whether they say anything.
+        scans: The tag's.
+        online: Whether to use no later scan.
+    """
+    likelihood = (1 - _GUESS_CHANCE) * probability + _GUESS_CHANCE / len(levels)
+    likelihood[~has_vote] = 1
+    states = np.arange(len(levels))
+    state = likeliest_levels(states, likelihood, has_vote, scans, online)
+    height_m = -scans[PRESSURE][:, 0].astype(float) / _HPA_PER_M
+    is_usable = ~np.isnan(height_m) & (state >= 0)
+    if is_usable.any():
+        # A barometer knows only changes of height. The radio's levels say where its zero lies.
+        datum_m = _running_mean(
+            scans.t_s[is_usable], (height_m - elevation_m[state])[is_usable], online
+        )
+        misfit = ((height_m[is_usable] - datum_m)[:, None] - elevation_m) / _HEIGHT_SD_M
+        likelihood[is_usable] *= np.exp(-0.5 * misfit**2) + _WRONG_PRESSURE_SHARE
+        has_vote = has_vote | is_usable
+    return likeliest_levels(levels, likelihood, has_vote, scans, online)
+
+
+def _running_mean(t_s: Floats, values: Floats, online: bool) -> Floats:
+    """The mean over the window that ends at each time or, unless `online`, on both sides of it."""
+    first = np.searchsorted(t_s, t_s - _DATUM_WINDOW_S)
+    last = np.searchsorted(t_s, t_s + _DATUM_WINDOW_S, side="right")
+    if online:
+        last = np.arange(len(t_s)) + 1
+    totals = np.append(0, np.cumsum(values - values[0]))
+    return values[0] + (totals[last] - totals[first]) / (last - first)
