@@ -165,7 +165,7 @@ def test_the_gains_of_a_surveys_devices_are_found():
 
 
 def test_one_radios_repeated_results_are_dropped_but_a_chance_repeat_is_not():
-    table = as_sparse(-np.array([[1.0, 2, 3, 4, 5], [1, 2, 3, 6, 7], [1, 8, 9, 10, 11]]))
+    table = as_sparse(-np.array([[1.0, 2, 3, 4, 5], [1, 2, 3, 9, 9], [1, 2, 3, 8, 8]]))
     fresh = _without_stale_readings(table, np.ones(15, bool)).to_dense()
     assert np.argwhere(np.isnan(fresh)).tolist() == [[1, 0], [1, 1], [1, 2]]
 

@@ -18,6 +18,7 @@ from .walking import Journey
 # Fewer of a scan's readings than this may repeat by chance.
 _FEWEST_STALE = 3
 _LEAST_STALE_SHARE = 1 / 3
+_STANDING_CHANGE_DB = 2.5
 
 _UNLIKE_DISTANCE_RATIO = 2.0  # to a held-out scan's distance from its best match
 _GAIN_LEARNT_SCANS = 2.0  # the gain's variance has halved after so many
@@ -109,8 +110,13 @@ def prepare_journey(
 
 def _without_stale_readings(table: SparseRows, is_rssi: Bools) -> SparseRows:
     """A phone repeats its last results until it may scan again, for one radio or for all."""
-    is_repeat = is_rssi & (table.values == previous_values(table))
+    change_db = np.where(is_rssi, np.abs(table.values - previous_values(table)), np.nan)
+    is_repeat = change_db == 0
+    has_changed = change_db > 0
     repeats = np.bincount(table.rows[is_repeat], minlength=len(table))
     readings = np.bincount(table.rows[is_rssi], minlength=len(table))
     is_stale = (repeats >= _FEWEST_STALE) & (repeats >= _LEAST_STALE_SHARE * readings)
-    return table.where(~(is_repeat & is_stale[table.rows]))
+    # Where the others hardly changed, the tag stands, and its repeats are real.
+    excess_db = change_db[has_changed] - _STANDING_CHANGE_DB
+    is_standing = np.bincount(table.rows[has_changed], excess_db, len(table)) < 0
+    return table.where(~(is_repeat & (is_stale & ~is_standing)[table.rows]))
