@@ -190,11 +190,6 @@ class Air:
         duration_ns = np.where(log.source_scan == log.scan, log.end_ns - log.start_ns, 0)
         return np.bincount(log.tag, duration_ns, minlength=len(self.tags)) / SECOND_NS
 
-    def stale_scans(self) -> Ints:
-        """(tags,), how many of each one's scans repeat the results of an earlier one."""
-        log = self._as_logged()
-        return np.bincount(log.tag[log.source_scan != log.scan], minlength=len(self.tags))
-
     def _as_logged(self) -> Transmissions:
         rows = np.frombuffer(self._log, np.int64).reshape(-1, len(Transmissions._fields))
         return Transmissions(*rows.T)

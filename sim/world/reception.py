@@ -18,7 +18,6 @@ from ..base.randomness import digest, keyed
 from ..base.threads import in_threads
 from ..channel.channel import Channel
 from ..channel.effects.runs import Runs, changes
-from ..channel.effects.technologies import is_read_from_a_cache
 from ..channel.links import Carrier
 from ..recording.kinds import Kind
 from ..recording.readings import Readings
@@ -30,6 +29,7 @@ from .anchor_columns import AnchorColumns
 from .conditions import Conditions
 from .losses import Fates, loss_causes, mark_contention
 from .packets import PacketBatch
+from .stale_scans import StaleScans
 from .tag import Tag
 from .tag_table import TagTable
 from .world import World
@@ -86,6 +86,7 @@ class Reception:
     Attributes:
         readings: A row per scan, tag by tag.
         fates: What became of each anchor's packets.
+        stale_scans: Those that only repeated earlier results.
     """
 
     def __init__(
@@ -107,6 +108,7 @@ class Reception:
             kind: AnchorColumns(scans, len(self._anchors)) for kind in kinds if kind.per_anchor
         }
         self.fates = Fates(tuple(self._anchors), np.zeros((len(self._anchors), len(Cause)), int))
+        self.stale_scans = StaleScans(self._tags)
         self._read_anchors()
         self.readings = Readings({kind: self._table(kind) for kind in kinds})
 
@@ -131,12 +133,17 @@ class Reception:
     def _read_anchors(self) -> None:
         receivers = []
         for medium, air in self._world.media:
-            log = AddressedLog(air.transmissions())
+            sent = air.transmissions()
+            self.stale_scans.note(sent, all(map(self._is_cached, air.anchors)))
+            log = AddressedLog(sent)
             receivers += [_Receiver(medium, air, index, log) for index in range(len(air.anchors))]
         use_threads = self._tags.scans > _LEAST_SCANS_FOR_THREADS and self._is_thread_safe()
         work = in_threads(self._read_anchor, receivers, use_threads)
         for _ in with_progress(work, f"simulating the {self._world.name}", len(receivers)):
             pass
+
+    def _is_cached(self, anchor: str) -> bool:
+        return self._tags.conditions.noise.repeats_scans(self._anchors[anchor].radio)
 
     def _is_thread_safe(self) -> bool:
         """A user's code stays on one thread, unless it says that it need not."""
@@ -153,8 +160,7 @@ class Reception:
         sent = receiver.log.reaching(receiver.anchor)
         rows = self._scan_rows(receiver, sent)
         count = len(sent.tag)
-        radio = self._anchors[receiver.name].radio
-        if self._tags.conditions.noise.refresh_s and is_read_from_a_cache(radio):
+        if self._is_cached(receiver.name):
             fresh = Runs(~self._tags.scan_states.is_stale[rows] | changes(sent.tag))
             received = self._receive_all(receiver, sent.take(fresh.first)).take(fresh.of_row)
         else:

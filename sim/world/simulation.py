@@ -63,6 +63,8 @@ def _simulate(deployment: Deployment) -> Simulation:
         world, deployment.geometry, deployment.kinds, deployment.conditions, after_survey=True
     )
     reception.fates.check_heard("no tag hears any anchor")
+    for tag, count in zip(world.tags, reception.stale_scans.counts().tolist(), strict=True):
+        tag.stale_scans = count
     records = [tag.record(reception.readings_of(tag)) for tag in world.tags]
 
     provenance = Provenance(

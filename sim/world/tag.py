@@ -25,6 +25,7 @@ class Tag(Scanner):
         device: Its radio.
         antenna: Its directional antenna, if it has one.
         skipped_scans: How many scans fell due that it could not make.
+        stale_scans: How many of those that it made only repeated earlier results.
         trajectory: Where it goes. The surveyor's is known only after the survey.
     """
 
@@ -33,6 +34,7 @@ class Tag(Scanner):
     device: Device = field(default_factory=Device)
     antenna: AntennaSpec | None = None
     skipped_scans: int = 0
+    stale_scans: int = 0
     trajectory: Trajectory = field(init=False)
 
     @property

@@ -16,14 +16,12 @@ def tag_usage(world: World, battery_mah: Mapping[str, float]) -> dict[str, TagUs
     """By each tag's name, what a recording remembers of it.
 
     Args:
-        world: After the tags' run.
+        world: After the tags' run and its reception.
         battery_mah: By name, for the tags that state it.
     """
     mean_delay_ns = world.interval_delay_ns / 2
     interval_s = [(tag.interval_ns + mean_delay_ns) / SECOND_NS for tag in world.tags]
     scans_due = [tag.scans_made + tag.skipped_scans for tag in world.tags]
-    # A scan is fresh if any of the tag's radios measured anew.
-    stale_scans = np.min([air.stale_scans() for _, air in world.media], axis=0).tolist()
     currents_ma = None
     if battery_mah:
         # By whole intervals, so that it matters little where in an interval the run ends.
@@ -36,7 +34,7 @@ def tag_usage(world: World, battery_mah: Mapping[str, float]) -> dict[str, TagUs
         usage[tag.name] = TagUsage(
             interval_s=interval_s[tag.index],
             scans_due=scans_due[tag.index],
-            stale_scans=stale_scans[tag.index],
+            stale_scans=tag.stale_scans,
             battery_mah=battery_mah.get(tag.name),
             current_ma=current_ma,
         )

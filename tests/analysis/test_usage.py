@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from floorwave.analysis import check, evaluate, run, simulate, sweep
@@ -40,6 +41,24 @@ def test_scans_that_the_duty_cycle_silences_are_no_updates(rooms):
 def test_a_throttled_phones_stale_results_are_no_updates(rooms):
     result = run(rooms(tags=[TAG | {"throttled": True}], duration_s=120, **QUICK))
     assert result.summary["update_rate_hz"].item() == pytest.approx(4 / 120)
+
+
+def test_scans_that_repeat_a_phones_list_are_no_updates(rooms):
+    conditions = {"model": "ideal", "noise": {"refresh_s": 2.5}}
+    result = run(rooms(conditions=conditions, radio={"rssi_step_db": 0}, **QUICK))
+    for tag, rate_hz in zip(result.recording.tags, result.air["update_rate_hz"], strict=True):
+        changes = np.diff(tag.scans.rssi_dbm, axis=0).any(axis=1).sum()
+        assert rate_hz == pytest.approx((1 + changes) / len(tag.scans))
+        assert rate_hz < 0.6
+
+
+def test_a_radio_that_keeps_silent_freshens_no_stale_scan(rooms):
+    gateway = {"name": "gateway", "at": [4, 4], "technology": "lora-868"}
+    anchors = [*rooms()["anchors"], gateway]
+    result = run(rooms(anchors=anchors, tags=[TAG | {"throttled": True}], **QUICK))
+    has_uplink = ~np.isnan(result.recording.tags[0].scans.rssi_dbm[:, -1])
+    fresh_scans = 4 + has_uplink[4:].sum()
+    assert result.summary["update_rate_hz"].item() == pytest.approx(fresh_scans / len(has_uplink))
 
 
 def test_a_target_for_batteries_is_refused_if_no_tag_has_one(rooms):

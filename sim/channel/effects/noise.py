@@ -12,7 +12,7 @@ from ...base.randomness import Keys, normal, uniform
 from ...base.settings import Seconds
 from ..spec import RadioSpec
 from .runs import draw_by_spell
-from .technologies import loses_readings
+from .technologies import is_read_from_a_cache, loses_readings
 
 
 class NoiseSpec(Effects):
@@ -37,6 +37,10 @@ class NoiseSpec(Effects):
         """(n,) standard normal errors, with a share of each replaced by one that its link keeps."""
         kept = draw_by_spell(normal, link_keys, t_s, self.persists_s)
         return sqrt(1 - self.persistent_share) * error + sqrt(self.persistent_share) * kept
+
+    def repeats_scans(self, radio: RadioSpec) -> bool:
+        """Whether a scan of this radio may be stale."""
+        return self.refresh_s > 0 and is_read_from_a_cache(radio)
 
     def is_stale(self, scan_keys: Keys, since_last_s: Floats) -> Bools:
         """(n,), whether no renewal, which comes at random times, fell between two scans."""
