@@ -19,6 +19,7 @@ from ..recording.places import Places
 from ..recording.readings import Readings
 from ..recording.recording import TIME_DECIMALS
 from ..recording.survey import Survey
+from .conditions import Conditions
 from .deployment import Deployment
 from .reception import Reception
 from .survey.grid import places_on_levels, walking_times_s
@@ -27,6 +28,8 @@ from .survey.path import trajectory_of_stays, trajectory_through
 from .survey.walk import Route, label_scans
 from .tag import Tag
 from .world import World
+
+_ROOM_FOR_JITTER = 2  # a scan may come early by half its interval, and still keep a duty cycle
 
 
 class _Walk(NamedTuple):
@@ -68,7 +71,8 @@ def _stand_at_nodes(deployment: Deployment) -> tuple[Survey, float]:
     # The surveyor writes down the node, and not the place near it where they really stood.
     xy = np.repeat(nodes.xy, spec.samples, axis=0)
     level = np.repeat(nodes.level, spec.samples)
-    survey = Survey(_readings(deployment, world).by_kind, xy, spec.height_m, level)
+    readings = _readings(deployment, world, deployment.conditions)
+    survey = Survey(readings.by_kind, xy, spec.height_m, level)
     return survey, surveyor.trajectory.t_s[-1]
 
 
@@ -106,7 +110,7 @@ def _walk_routes(deployment: Deployment) -> tuple[Survey, float]:
     places = places_on_levels(labels, [walk.level for walk in walks], spec.height_m, levels)
     names = [f"walk-{number}" for number in range(1, len(walks) + 1)]
     survey = Survey(
-        _readings(deployment, world).of_rows(np.concatenate(rows)).by_kind,
+        _readings(deployment, world, deployment.conditions).of_rows(np.concatenate(rows)).by_kind,
         places.xy,
         spec.height_m,
         places.level,
@@ -179,10 +183,12 @@ def _ask_crowd(deployment: Deployment) -> tuple[Survey, float]:
     stands = with_misses(nodes, spec.crowd_sd_m, deployment.geometry, deployment.seed, SHRINKING)
     names = [f"crowd-{number}" for number in range(1, count + 1)]
     crowd = [deployment.build_surveyor(index, name, name) for index, name in enumerate(names)]
-    for member in crowd:
-        member.interval_ns = nanoseconds(spec.node_time_s)
     world = _open_world(deployment, crowd)
-    world.run_tags(ceil(len(nodes.xy) / count) * spec.node_time_s)
+    allowed_s = max(map(world.shortest_interval_ns, crowd)) / SECOND_NS
+    round_s = max(spec.node_time_s, _ROOM_FOR_JITTER * allowed_s)
+    for member in crowd:
+        member.interval_ns = nanoseconds(round_s)
+    world.run_tags(ceil(len(nodes.xy) / count) * round_s)
 
     # Each scan's node. Those of the last round may lie beyond the plan, and are not kept.
     turns = [member.index + count * np.arange(member.scans_made) for member in crowd]
@@ -192,8 +198,11 @@ def _ask_crowd(deployment: Deployment) -> tuple[Survey, float]:
     node = np.concatenate(turns)
     rows = np.flatnonzero(node < len(nodes.xy))
     marked = nodes.take(node[rows])
+    # Real people take longer between places than these rounds do, so no scan repeats the last.
+    fresh_noise = deployment.conditions.noise.model_copy(update={"refresh_s": 0.0})
+    conditions = deployment.conditions.model_copy(update={"noise": fresh_noise})
     survey = Survey(
-        _readings(deployment, world).of_rows(rows).by_kind,
+        _readings(deployment, world, conditions).of_rows(rows).by_kind,
         marked.xy,
         spec.height_m,
         marked.level,
@@ -214,9 +223,9 @@ def _open_world(deployment: Deployment, surveyors: Sequence[Tag]) -> World:
     return World("survey", deployment.seed, [(0.0, deployment.surveyed)], surveyors)
 
 
-def _readings(deployment: Deployment, world: World) -> Readings:
+def _readings(deployment: Deployment, world: World, conditions: Conditions) -> Readings:
     reception = Reception(
-        world, deployment.geometry, deployment.kinds, deployment.conditions, after_survey=False
+        world, deployment.geometry, deployment.kinds, conditions, after_survey=False
     )
     reception.fates.check_heard("the survey hears no anchor")
     return reception.readings

@@ -31,7 +31,7 @@ class World:
         name: "survey" or "tags". It keys the run's randomness.
         seed: The scenario's.
         history: Each state of the building, and the time in seconds from which it holds.
-        tags: In the order of their indices. The survey has one, the surveyor.
+        tags: In the order of their indices. In the survey, they are the surveyors.
 
     Attributes:
         env: The SimPy environment, whose clock counts nanoseconds.
@@ -68,8 +68,11 @@ class World:
 
     def allowed_interval_ns(self, surveyor: Tag) -> int:
         """The surveyor's own time between scans, or longer if a duty cycle needs it."""
-        shortest_ns = max(medium.shortest_interval_ns(air, surveyor) for medium, air in self.media)
-        return max(surveyor.interval_ns, shortest_ns)
+        return max(surveyor.interval_ns, self.shortest_interval_ns(surveyor))
+
+    def shortest_interval_ns(self, tag: Tag) -> int:
+        """The least time between a tag's scans that loses none of them on any of its radios."""
+        return max(medium.shortest_interval_ns(air, tag) for medium, air in self.media)
 
     def _open_media(self) -> list[tuple[Medium, Air]]:
         """Anchors share the air if they have the same frequency and the same access to it."""

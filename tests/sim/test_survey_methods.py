@@ -158,3 +158,16 @@ def test_a_walk_scans_no_faster_than_a_duty_cycle_allows(rooms):
     lora = rooms(radio={"technology": "lora-868"})
     survey = simulate(surveyed(lora, method="walk", scan_interval_s=0.5)).survey
     assert np.diff(survey.t_s).min() > 2 and survey.heard.mean() > 0.8
+
+
+def test_a_crowd_keeps_to_the_duty_cycle(rooms):
+    radio = {"technology": "lora-868", "access": {"spreading_factor": 11}}
+    survey = simulate(surveyed(rooms(radio=radio), method="crowd", devices=1)).survey
+    assert len(survey) == 40
+    assert survey.heard_per_scan().all()
+
+
+def test_nobody_in_a_crowd_repeats_the_scan_of_another_place(rooms):
+    data = rooms(conditions="field", radio={"rssi_step_db": 0})
+    survey = simulate(surveyed(data, method="crowd", setup_s=0, devices=2)).survey
+    assert len(np.unique(np.nan_to_num(survey.rssi_dbm), axis=0)) == len(survey)
