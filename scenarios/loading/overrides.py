@@ -1,12 +1,16 @@
 """Changing one key of a scenario's data, by a path such as `localizers.kelm-pf.particles`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
+
+from pydantic import ValidationError
 
 from ...sim.base.errors import InputError, suggestion
 from ...sim.base.references import handle_of, is_python_object, short_name
 from ...sim.base.yaml_file import parse
 from ...sim.channel.spec import RadioSpec
+from ...sim.world.conditions import Conditions
 from ...sim.world.survey.spec import EFFORT_KEYS
 from ..schema.paths import is_plan_key
 
@@ -65,10 +69,10 @@ def apply_override(data: dict[str, Any], path: str, value: Any) -> dict[str, Any
     if path in _EFFORT_PATHS and value is not None and ("floor" in data or "levels" in data):
         for key in EFFORT_KEYS:
             data = with_value(data, ["survey", key], None)
-    if path == "conditions.model":
-        return data | {"conditions": value}
     if steps[0] == "conditions":
         data = with_conditions_block(data)
+    if path == "conditions.model":
+        data = _with_change(data, ["conditions"], _own_effects)
     if is_plan_key(path):
         data = _with_change(data, steps[:-1], ready_for_plan)
     radio = data.get("radio")
@@ -131,6 +135,15 @@ def _as_block(entry: Any) -> dict[str, Any]:
     if isinstance(entry, dict):
         return entry
     return {"name": entry} if isinstance(entry, str) or is_python_object(entry) else {}
+
+
+def _own_effects(conditions: Any) -> dict[str, Any]:
+    """The keys that hold under either model. A resolved scenario hides them among its model's."""
+    block = conditions if isinstance(conditions, dict) else {}
+    if block.keys() >= Conditions.model_fields.keys():
+        with suppress(ValidationError):  # an unknown model, which is about to be replaced
+            return _differences(block, Conditions.model_validate(block["model"]).model_dump())
+    return block
 
 
 def _is_spelt_out(radio: dict[str, Any]) -> bool:

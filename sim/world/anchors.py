@@ -33,8 +33,7 @@ class AnchorSpec(Settings):
     """Above the floor."""
     facing_deg: Annotated[float, Field(ge=-360, le=360)] | None = None
     """Where it points, anticlockwise from +x. Without it, an anchor that measures angles or has
-    an `antenna` faces
-    away from the walls within 1 m, or else the middle of its level."""
+    an `antenna` faces away from the walls within 1 m, or else the middle of its level."""
     antenna: AntennaSpec | None = None
     """A directional antenna, which points along `facing_deg`. Without it, one that is even."""
     technology: Technology | None = None

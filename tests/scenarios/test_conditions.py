@@ -32,6 +32,13 @@ def test_a_resolved_scenario_can_be_made_ideal(key):
     assert load_scenario(load_scenario("lab").resolved(), {key: "ideal"}).conditions == IDEAL
 
 
+def test_another_model_keeps_the_keys_that_were_given(scenario_file):
+    typed = scenario_file(conditions=ONE_EFFECT)
+    for scenario in (typed, load_scenario(typed).resolved()):
+        assert load_scenario(scenario, {"conditions.model": "ideal"}).conditions == IDEAL_BUT_ONE
+        assert load_scenario(scenario, {"conditions": "ideal"}).conditions == IDEAL
+
+
 def test_an_unknown_word_is_refused(scenario_file):
     with pytest.raises(InputError, match=r'conditions.*"real"'):
         load_scenario(scenario_file(conditions="real"))
