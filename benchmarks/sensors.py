@@ -21,7 +21,7 @@ from scipy.stats import median_abs_deviation
 from floorwave.analysis import simulate
 from floorwave.analysis.display import TextTable
 from floorwave.sim import Recording, read_recording
-from floorwave.sim.sensors.azimuth import wrap_deg
+from floorwave.sim.base.angles import wrap_deg
 
 SEEDS = 20
 MOVING_MPS = 0.2

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from ...sim.base.angles import wrap_deg
 from ...sim.base.arrays import Floats
 from ...sim.base.errors import InputError
 from ...sim.base.tables import name_key
@@ -14,8 +15,6 @@ from ...sim.recording.notes import list_names
 from ...sim.recording.scan_table import ScanTable, line_of
 from ...sim.recording.sparse_rows import table_of_entries
 from .options import ImportOptions
-
-_TURN_DEG = 360
 
 
 def degrees_per_unit(options: ImportOptions, angle: str, stated: float | None) -> float:
@@ -29,11 +28,6 @@ def on_plan_deg(angle_deg: Floats, zero: str, options: ImportOptions) -> Floats:
         return angle_deg
     sign = -1 if zero in ("north", "boresight-clockwise") else 1
     return _turned_deg(sign * angle_deg, options.north_deg if zero.startswith("north") else 0.0)
-
-
-def within_a_turn_deg(angle_deg: Floats) -> Floats:
-    """From -180 to 180."""
-    return (angle_deg + _TURN_DEG / 2) % _TURN_DEG - _TURN_DEG / 2
 
 
 def from_boresights(
@@ -74,4 +68,4 @@ def from_boresights(
 def _turned_deg(angle_deg: Floats, by_deg: Floats | float) -> Floats:
     """A code such as 999 stays as it is, so that the checks still find it."""
     is_angle = np.abs(angle_deg) < AZIMUTH.plausible[1]
-    return np.where(is_angle, within_a_turn_deg(angle_deg + by_deg), np.abs(angle_deg))
+    return np.where(is_angle, wrap_deg(angle_deg + by_deg), np.abs(angle_deg))

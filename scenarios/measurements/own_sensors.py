@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from ...sim.base.angles import wrap_deg
 from ...sim.base.arrays import Floats
 from ...sim.base.errors import InputError
 from ...sim.base.tables import Table
@@ -10,7 +11,7 @@ from ...sim.recording import columns as usual
 from ...sim.recording.columns import Column
 from ...sim.recording.kinds import HEADING, PRESSURE, STEPS, Kind
 from ...sim.recording.wide_table import as_readings
-from .angles import degrees_per_unit, on_plan_deg, within_a_turn_deg
+from .angles import degrees_per_unit, on_plan_deg
 from .column_roles import ColumnFinder
 from .options import ImportOptions
 
@@ -106,7 +107,7 @@ def _heading_deg(table: Table, column: Column, options: ImportOptions) -> Floats
     known_deg = heading_deg[~np.isnan(heading_deg)]
     is_beyond = np.abs(known_deg) >= HEADING.plausible[1]
     if len(np.unique(known_deg[is_beyond])) > 1:
-        heading_deg = within_a_turn_deg(heading_deg)
+        heading_deg = wrap_deg(heading_deg)
     usual_zero = "north" if "compass" in column.name.lower() else "x"
     return on_plan_deg(heading_deg, options.heading_from or usual_zero, options)
 

@@ -9,6 +9,7 @@ Bluetooth angles of Girolami, Furfari, Barsocchi and Mavilia (Zenodo 7759557) sh
 
 import numpy as np
 
+from ..base.angles import wrap_deg
 from ..base.arrays import Floats
 from ..channel.channel import Signal
 from ..channel.links import Links
@@ -54,8 +55,3 @@ def off_boresight_deg(links: Links) -> Floats:
     """(n,), from -180 to 180: each tag's direction, anticlockwise from where the anchor faces."""
     direction_deg = np.degrees(np.arctan2(links.offset_m[:, 1], links.offset_m[:, 0]))
     return wrap_deg(direction_deg - links.anchor_heading_deg)
-
-
-def wrap_deg(angle_deg: Floats) -> Floats:
-    """The same directions, from -180 to 180."""
-    return (angle_deg + 180) % 360 - 180

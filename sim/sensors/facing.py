@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..base.angles import wrap_deg
 from ..base.arrays import Floats
 from ..channel.anchor import Anchor
 from ..recording.notes import list_names
 from ..site.floor import Floor
-from .azimuth import wrap_deg
 
 _NEAR_WALL_M = 1.0  # an anchor within this of a wall hangs on it
 _DIRECTIONS = 72

@@ -18,7 +18,7 @@ _REMEDIES = {
     ),
     Cause.COLLISION: "Use fewer tags, a longer scan_interval_s or more channels.",
     Cause.OUTAGE: "Check the events that switch anchors off, and radio.dropout.mean_down_s.",
-    Cause.DROPOUT: "Lower radio.dropout.probability.",
+    Cause.DROPOUT: "Lower radio.dropout.probability or conditions.noise.lost_share.",
     Cause.DUTY_CYCLE: "Lengthen scan_interval_s, or raise radio.access.duty_cycle.",
     Cause.MISSED: "No packet came while a tag listened. Check the times in radio.access.",
     Cause.NOT_ASKED: "The nearest anchors were not heard. Raise radio.access.nearest_anchors.",
