@@ -121,14 +121,27 @@ def blank_pictures(request, monkeypatch):
 @pytest.fixture
 def brief_search(monkeypatch):
     """`place` searches briefly and on few seeds, for tests that do not judge its layouts."""
-    from floorwave.analysis.placement import fewest, planner, search
+    from floorwave.analysis.placement import fewest, planner, robustness, search
     from floorwave.analysis.placement.trials import Seeds
 
     monkeypatch.setattr(search, "_ITERATIONS", 3)
-    monkeypatch.setattr(search, "_EXCHANGES", 200)
-    monkeypatch.setattr(planner, "UNSEEN_SEEDS", Seeds(10, 4))
+    monkeypatch.setattr(search, "_DRAFT_EXCHANGES", 0)
+    monkeypatch.setattr(search, "_FINAL_EXCHANGES", 0)
+    monkeypatch.setattr(fewest, "CLOSE_CALL_SEEDS", Seeds(13, 8))
+    for module in (planner, robustness):
+        monkeypatch.setattr(module, "UNSEEN_SEEDS", Seeds(10, 3))
     for module in (planner, fewest):
-        monkeypatch.setattr(module, "SEARCH_SEEDS", Seeds(0, 3))
+        monkeypatch.setattr(module, "SEARCH_SEEDS", Seeds(0, 2))
+
+
+@pytest.fixture
+def no_robustness(monkeypatch):
+    """`place` leaves out the trials of its answer on other sites, for tests of something else."""
+    import polars as pl
+
+    from floorwave.analysis.placement import solution
+
+    monkeypatch.setattr(solution, "robustness_table", lambda planner, proposal: pl.DataFrame())
 
 
 @pytest.fixture

@@ -41,7 +41,8 @@ def place(
     """Finds where to mount so many anchors, or the fewest that meet a target.
 
     Layouts are proposed on a quick surrogate and judged in full simulation, with the scenario's
-    tags all over every level. Anchors with `fixed: true` stay where they are.
+    tags all over every level. Anchors with `fixed: true` stay where they are. The others go
+    on a wall or the ceiling, clear of corners, doors and `keep_out` zones.
 
     Args:
         scenario: A built-in name, a YAML file, a dictionary or a `Scenario`. It may lack `anchors`.

@@ -97,6 +97,7 @@ def place(
             met=placement.met,
             anchors=placement.anchors,
             layouts=placement.layouts,
+            robustness=placement.robustness,
             by_count=placement.by_count,
             notes=placement.notes,
             out=str(out),
@@ -105,5 +106,7 @@ def place(
     say_table(placement.anchors)
     say("", "In full simulation, on seeds that the search did not see (errors in metres):")
     say_table(placement.layouts, placement.confirmation.metrics)
+    say("", "If the site or the localizer is not as planned:")
+    say_table(placement.robustness, placement.confirmation.metrics)
     say("", placement.answer, f"Wrote {out}: open {out.with_suffix('.html')}")
     say(f"For the installer: {out.with_suffix('.pack.html')}, with a CSV table and a DXF layer")

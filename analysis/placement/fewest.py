@@ -8,7 +8,7 @@ import polars as pl
 
 from ..sweeps.result import Sweep
 from .planner import Planner, Proposal
-from .trials import PLACED, SEARCH_SEEDS, meets_target, run_trial
+from .trials import CLOSE_CALL_SEEDS, PLACED, SEARCH_SEEDS, meets_target, run_trial
 
 _FIRST_COUNT = 4  # one more than it takes to fix a position in the plane
 
@@ -19,41 +19,85 @@ class FewestAnchors(NamedTuple):
     Attributes:
         proposal: The smallest layout that meets the target, or else the best with the most
             anchors that were allowed.
+        verdict: The trial that decided whether it does: its confirmation, or a longer one.
         by_count: The summary row of each number of anchors that was tried.
     """
 
     proposal: Proposal
+    verdict: Sweep
     by_count: pl.DataFrame
 
 
 def find_fewest_anchors(planner: Planner, most: int) -> FewestAnchors:
-    """Doubles the number, bisects it, and then adds anchors until unseen seeds agree.
+    """Finds where the mean crosses the target, and settles the numbers there on unseen seeds."""
+    return _CountSearch(planner, most).run()
 
-    The bisection takes it that more anchors are never worse.
-    """
-    problem = planner.problem
-    layout_of = cache(planner.quick_layout)
-    trials: dict[int, Sweep] = {}
 
-    def is_enough(count: int) -> bool:
-        trials[count] = run_trial(problem, {PLACED: layout_of(count)}, SEARCH_SEEDS)
-        return meets_target(trials[count], problem.target)
+class _CountSearch:
+    """Screens numbers of anchors on a few seeds, and judges the promising ones on more."""
 
-    low = problem.fewest_anchors
-    count = min(max(low, _FIRST_COUNT), most)
-    while not is_enough(count) and count < most:
-        low = count + 1
-        count = min(2 * count, most)
-    if meets_target(trials[count], problem.target):
-        count = low + bisect_left(range(low, count), True, key=is_enough)
+    def __init__(self, planner: Planner, most: int) -> None:
+        self._planner = planner
+        self._problem = planner.problem
+        self._most = most
+        self._layout_of = cache(planner.quick_layout)
+        self._trials: dict[int, Sweep] = {}  # by number of anchors, the latest
 
-    while True:
-        proposal = planner.propose(layout_of(count))
-        trials[len(proposal.layout)] = proposal.confirmation
-        if meets_target(proposal.confirmation, problem.target) or count == most:
-            break
-        count += 1
+    def run(self) -> FewestAnchors:
+        target = self._problem.target
+        count = self._first_promising_count()
+        proposal, verdict = self._judge(count)
+        judged = {count}
+        while not meets_target(verdict, target) and count < self._most:
+            count += 1
+            proposal, verdict = self._judge(count)
+            judged.add(count)
 
-    rows = [trials[tried].summary.filter(case=PLACED) for tried in sorted(trials)]
-    by_count = pl.concat(rows, how="vertical_relaxed").drop("case")
-    return FewestAnchors(proposal, by_count)
+        # A few seeds can make a number look worse than it is, so only a clear miss rules it out.
+        count = len(proposal.layout) - 1
+        while meets_target(verdict, target) and count >= self._problem.fewest_anchors:
+            if count in judged or not meets_target(self._screen(count), target, by="better end"):
+                break
+            smaller, its_verdict = self._judge(count)
+            if not meets_target(its_verdict, target):
+                break
+            proposal = smaller
+            verdict = its_verdict
+            count = len(proposal.layout) - 1
+
+        trials = self._trials | {len(proposal.layout): verdict}
+        rows = [trials[tried].summary.filter(case=PLACED) for tried in sorted(trials)]
+        by_count = pl.concat(rows, how="vertical_relaxed").drop("case")
+        return FewestAnchors(proposal, verdict, by_count)
+
+    def _first_promising_count(self) -> int:
+        """Doubles the number and bisects it, taking it that more anchors are never worse."""
+
+        def is_promising(count: int) -> bool:
+            return meets_target(self._screen(count), self._problem.target, by="mean")
+
+        low = self._problem.fewest_anchors
+        count = min(max(low, _FIRST_COUNT), self._most)
+        while not is_promising(count):
+            if count == self._most:
+                return count
+            low = count + 1
+            count = min(2 * count, self._most)
+        return low + bisect_left(range(low, count), True, key=is_promising)
+
+    def _screen(self, count: int) -> Sweep:
+        if count not in self._trials:
+            layouts = {PLACED: self._layout_of(count)}
+            self._trials[count] = run_trial(self._problem, layouts, SEARCH_SEEDS)
+        return self._trials[count]
+
+    def _judge(self, count: int) -> tuple[Proposal, Sweep]:
+        """The proposal for a number, and the trial that says whether it meets the target."""
+        target = self._problem.target
+        proposal = self._planner.propose(self._layout_of(count))
+        verdict = proposal.confirmation
+        # What a close call lacks may be seeds, which are cheaper than another anchor.
+        if meets_target(verdict, target, by="better end") and not meets_target(verdict, target):
+            verdict = run_trial(self._problem, {PLACED: proposal.layout}, CLOSE_CALL_SEEDS)
+        self._trials[len(proposal.layout)] = verdict
+        return proposal, verdict

@@ -1,6 +1,8 @@
 """The places where an anchor may go, and the layouts that a rule of thumb would give."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
 import shapely
@@ -8,18 +10,15 @@ import shapely
 from ...sim.base.arrays import Floats, Ints
 from ...sim.base.errors import InputError
 from ...sim.base.subsampling import farthest_point_order
-from ...sim.channel.anchor import Anchor
-from ...sim.site.floor import Floor, lines_of
+from ...sim.site.floor import Floor
 from ...sim.site.grid import free_nodes
+from .mounting import MountingSurfaces
 
-_MOUNTS = 700  # on the walls of one level, and as many in the open; the surrogate tabulates each
-_FEWEST_ON_WALLS = 8  # however small a level is
+_MOUNTS = 250  # on the walls of one level, and as many on its ceiling; the surrogate tabulates each
+_FEWEST_MOUNTS = 8  # of either kind, however small a level is
+_LEAST_SPACING_M = 1.0  # every place is then within about the mounting error of a mount
+_OVERSAMPLING = 2  # places are tried this much closer, so that short walls and corridors get some
 _MOST_GROWTH = 3.0  # of a table's side; its memory and time grow as the square
-_OFF_WALL_M = 0.1  # an antenna's distance from the wall, which decides the side that it is on
-_MOST_OFF_WALL_M = 0.5  # for a position that somebody has typed, or an anchor on a bracket
-_LEAST_STEP_M = 0.25  # along a wall; nobody mounts more exactly
-_DECIMALS = 2  # positions are given to the centimetre
-_LEAST_LENGTH_M = 1e-9  # for a wall with a repeated corner
 
 Pattern = Callable[[shapely.Polygon, int], Floats]
 """From a level's outline and a number of anchors, to their positions (anchors, 2)."""
@@ -29,23 +28,51 @@ class Mounts:
     """Candidate places for anchors. A layout is an array of indices among them.
 
     Args:
-        floors: Each level's walls and open floor.
-        on_walls: Whether to leave out the open floor, where an anchor hangs from the ceiling.
+        surfaces: Each level's walls and ceiling.
+        on_walls: Whether to leave out the ceilings.
 
     Attributes:
         xy: (mounts, 2), in metres.
         level: (mounts,), in ascending order.
+        on_wall: (mounts,), false for one on the ceiling.
+
+    Raises:
+        InputError: If there is no such place on any level.
     """
 
-    def __init__(self, floors: Sequence[Floor], on_walls: bool) -> None:
+    def __init__(self, surfaces: Sequence[MountingSurfaces], on_walls: bool) -> None:
         from scipy.spatial import KDTree
 
-        self._outlines = [floor.outline for floor in floors]
-        area_each_m2 = area_per_point_m2(floors, _MOUNTS)
-        by_level = [_mounts_on(floor, area_each_m2, on_walls) for floor in floors]
+        self._surfaces = surfaces
+        area_each_m2 = area_per_point_m2([level.floor for level in surfaces], _MOUNTS)
+        spacing_m = max(np.sqrt(area_each_m2), _LEAST_SPACING_M)
+        by_level = []
+        on_wall = []
+        for level in surfaces:
+            wall_xy = _on_walls(level, area_each_m2)
+            ceiling_xy = np.empty((0, 2)) if on_walls else _on_ceiling(level, spacing_m)
+            by_level.append(np.vstack([wall_xy, ceiling_xy]))
+            on_wall.append(np.arange(len(by_level[-1])) < len(wall_xy))
         self.xy = np.vstack(by_level)
-        self.level = np.repeat(np.arange(len(floors)), [len(xy) for xy in by_level])
+        self.level = np.repeat(np.arange(len(surfaces)), [len(xy) for xy in by_level])
+        self.on_wall = np.concatenate(on_wall)
+        if not len(self.xy):
+            raise InputError(
+                "there is nowhere to mount an anchor clear of corners, doors and keep-out zones. "
+                "Is the plan in metres, and does keep_out leave room?"
+            )
         self._trees = [KDTree(xy) for xy in by_level]
+
+    def displace(self, radians: Floats) -> Self:
+        """The same mounts, each off by the mounting error in its direction of (mounts,)."""
+        moved = copy(self)
+        moved.xy = np.vstack(
+            [
+                surfaces.displace(self.xy[self.level == level], radians[self.level == level])
+                for level, surfaces in enumerate(self._surfaces)
+            ]
+        )
+        return moved
 
     def nearest(self, xy: Floats, level: Ints) -> Ints:
         """For points of (..., anchors, 2), the nearest mount on each one's `level` (anchors,)."""
@@ -65,24 +92,30 @@ class Mounts:
             count: How many to place.
             fixed_levels: The level of each anchor that is there already.
         """
-        areas_m2 = shapely.area(self._outlines)
-        fixed = np.bincount(np.array(fixed_levels, int), minlength=len(areas_m2))
+        usable = np.unique(self.level)
+        outlines = [self._surfaces[level].floor.outline for level in usable]
+        areas_m2 = shapely.area(outlines)
+        fixed = np.bincount(np.array(fixed_levels, int), minlength=len(self._surfaces))[usable]
         added = np.zeros_like(fixed)
         for _ in range(count):
             total = fixed + added
             served_m2 = areas_m2 / np.maximum(total, 1)
             added[np.lexsort((-served_m2, total > 0))[0]] += 1
-        xy = [pattern(self._outlines[level], added[level]) for level in np.flatnonzero(added)]
-        return self.nearest(np.vstack(xy), np.repeat(np.arange(len(added)), added))
+        by_level = [
+            self._share_out(pattern(outline, share), level)
+            for level, outline, share in zip(usable, outlines, added, strict=True)
+            if share
+        ]
+        return np.concatenate(by_level)
 
+    def _share_out(self, xy: Floats, level: int) -> Ints:
+        """A mount near each of (n, 2) points, and none twice while the level has others."""
+        from scipy.optimize import linear_sum_assignment
 
-def are_on_walls(anchors: Sequence[Anchor], floors: Sequence[Floor]) -> bool:
-    """Whether each of some anchors hangs on a wall of its level."""
-    walls = [shapely.GeometryCollection(_wall_lines(floor)) for floor in floors]
-    return all(
-        walls[int(anchor.place.level)].distance(shapely.Point(anchor.xy)) <= _MOST_OFF_WALL_M
-        for anchor in anchors
-    )
+        own = np.flatnonzero(self.level == level)
+        own = np.tile(own, int(np.ceil(len(xy) / len(own))))
+        _, chosen = linear_sum_assignment(((xy[:, None] - self.xy[own]) ** 2).sum(axis=2))
+        return own[chosen]
 
 
 def area_per_point_m2(floors: Sequence[Floor], points_on_one_level: int) -> float:
@@ -122,32 +155,16 @@ RULES_OF_THUMB: dict[str, Pattern] = {
 """By name, how one would lay out a level without a search."""
 
 
-def _mounts_on(floor: Floor, area_each_m2: float, on_walls: bool) -> Floats:
-    xy = _beside_walls(floor, max(round(floor.outline.area / area_each_m2), _FEWEST_ON_WALLS))
-    if not on_walls:
-        xy = np.vstack([xy, free_nodes(floor, np.sqrt(area_each_m2))])
-    if not len(xy):
-        raise InputError("there is nowhere to mount an anchor. Is the plan in metres?")
-    return xy.round(_DECIMALS)
+def _on_walls(level: MountingSurfaces, area_each_m2: float) -> Floats:
+    count = max(round(level.floor.outline.area / area_each_m2), _FEWEST_MOUNTS)
+    step_m = max(level.wall_length_m / count, _LEAST_SPACING_M) / _OVERSAMPLING
+    xy, in_front = level.beside_walls(step_m)
+    count = min(count, max(len(xy) // _OVERSAMPLING, _FEWEST_MOUNTS))
+    # Spread by the points in front, so that the two sides of a wall count as different places.
+    return xy[farthest_point_order(in_front, count)] if len(xy) else xy
 
 
-def _wall_lines(floor: Floor) -> list[shapely.LineString]:
-    return [*lines_of(floor.faces(frozenset())), *shapely.get_rings(floor.outline)]
-
-
-def _beside_walls(floor: Floor, count: int) -> Floats:
-    """Up to so many well-spread points just off each side of the walls and the outline."""
-    lines = _wall_lines(floor)
-    step_m = max(shapely.length(lines).sum() / (2 * count), _LEAST_STEP_M)
-    corners, line = shapely.get_coordinates(shapely.segmentize(lines, step_m), return_index=True)
-    same_line = line[:-1] == line[1:]
-    start = corners[:-1][same_line]
-    end = corners[1:][same_line]
-
-    dx, dy = (end - start).T
-    length_m = np.hypot(dx, dy) + _LEAST_LENGTH_M
-    aside = _OFF_WALL_M * np.column_stack([-dy, dx]) / length_m[:, None]
-    middle = (start + end) / 2
-    points = np.vstack([middle + aside, middle - aside])
-    points = np.unique(points[floor.is_free(points, _OFF_WALL_M / 2)].round(_DECIMALS), axis=0)
-    return points[farthest_point_order(points, count)] if len(points) else points
+def _on_ceiling(level: MountingSurfaces, spacing_m: float) -> Floats:
+    xy = level.on_ceiling(free_nodes(level.floor, spacing_m / _OVERSAMPLING))
+    count = max(len(xy) // _OVERSAMPLING**2, _FEWEST_MOUNTS)
+    return xy[farthest_point_order(xy, count)] if len(xy) else xy

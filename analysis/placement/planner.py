@@ -1,21 +1,23 @@
 """Proposing a layout of so many anchors, and confirming it against its rivals."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ...localizers.protocol import inputs_of
 from ...sim.base.arrays import Ints
 from ...sim.base.progress import with_progress
 from ...sim.base.randomness import stream
+from ...sim.channel.anchor import Anchor
 from ..sweeps.result import Sweep
-from .mounts import RULES_OF_THUMB, Mounts, are_on_walls
+from .mounting import surfaces_of
+from .mounts import RULES_OF_THUMB, Mounts
+from .objective import Objective
 from .problem import Layout, PlacementProblem
 from .rivals import preferred_layout
 from .search import search_layout
-from .surrogate import Assumptions, Surrogate
+from .surrogate import Assumptions
 from .trials import (
     OWN_LAYOUT,
     PLACED,
@@ -32,10 +34,7 @@ from .trials import (
 _ASSUMPTIONS = (
     Assumptions(scans=3, prior_sd_m=5),
     Assumptions(scans=1, prior_sd_m=30),
-    Assumptions(scans=1, prior_sd_m=3),
     Assumptions(scans=2, prior_sd_m=2),
-    Assumptions(scans=6, prior_sd_m=3),
-    Assumptions(scans=3, prior_sd_m=30),
 )
 
 
@@ -62,10 +61,8 @@ class Planner:
         specs = scenario.anchors
         anchors = scenario.all_anchors
         self._fixed = [anchor for anchor, spec in zip(anchors, specs, strict=True) if spec.fixed]
-        self._mounts = Mounts(scenario.geometry.floors, problem.on_walls)
-        templates = [anchors[index] for index in problem.templates.values()]
-        inputs = list(filter(scenario.offers, inputs_of(scenario.localizers[0].build())))
-        self._surrogate = Surrogate(scenario, inputs, templates, self._mounts, self._fixed)
+        self._surfaces = surfaces_of(scenario)
+        self._mounts = Mounts(self._surfaces, problem.on_walls)
 
     def quick_layout(self, count: int) -> Layout:
         """The surrogate's best under one set of assumptions. Nothing is simulated."""
@@ -121,7 +118,17 @@ class Planner:
         if len(in_use) > most or not fixed <= in_use.keys():
             return False
         movable = [anchor for name, anchor in in_use.items() if name not in fixed]
-        return not self.problem.on_walls or are_on_walls(movable, scenario.geometry.floors)
+        return all(map(self._is_allowed, movable))
+
+    def _is_allowed(self, anchor: Anchor) -> bool:
+        surfaces = self._surfaces[int(anchor.place.level)]
+        if surfaces.is_kept_out(anchor.xy[None]).item():
+            return False
+        return not self.problem.on_walls or surfaces.mount_at(anchor.xy).kind == "wall"
+
+    @cached_property
+    def _objective(self) -> Objective:
+        return Objective(self.problem, self._mounts)
 
     def _search(self, count: int, assumptions: Sequence[Assumptions]) -> Iterator[Layout]:
         movable = count - len(self.problem.fixed)
@@ -129,11 +136,11 @@ class Planner:
             yield self.problem.fixed
             return
         rng = stream(self.problem.scenario.seed, "placement", count)
-        technologies = self.problem.technologies(movable)
+        groups = self.problem.technologies(movable)
         starts = list(self._by_rule(movable).values())
         for assumed in with_progress(assumptions, "searching"):
-            cost = partial(self._surrogate.errors_m, technologies=technologies, assumptions=assumed)
-            yield self._layout_at(search_layout(cost, self._mounts, starts, rng))
+            cost = partial(self._objective.errors_m, assumptions=assumed)
+            yield self._layout_at(search_layout(cost, self._mounts, starts, groups, rng))
 
     def _by_rule(self, movable: int) -> dict[str, Ints]:
         """The mounts (movable,) of each rule of thumb, which spreads each technology by itself."""
@@ -150,4 +157,5 @@ class Planner:
         return layouts
 
     def _layout_at(self, mounts: Ints) -> Layout:
-        return self.problem.layout_at(self._mounts.xy[mounts], self._mounts.level[mounts])
+        table = self._mounts
+        return self.problem.layout_at(table.xy[mounts], table.level[mounts], table.on_wall[mounts])

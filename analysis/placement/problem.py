@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...scenarios.schema.scenario import Scenario
-from ...sim.base.arrays import Floats, Ints
+from ...sim.base.arrays import Bools, Floats, Ints
+from .mounting import mounting_height_m
 
 Layout = list[dict[str, Any]]
 """The `anchors` block of a scenario, as plain data."""
@@ -70,12 +71,18 @@ class PlacementProblem:
         listed = [names.index(radios[index].technology) for index in self._movable[:movable]]
         return np.array(listed + [0] * (movable - len(listed)))
 
-    def layout_at(self, xy: Floats, level: Ints) -> Layout:
-        """The fixed anchors, and one at each row of `xy` and `level`, of that row's technology.
+    def layout_at(self, xy: Floats, level: Ints, on_wall: Bools) -> Layout:
+        """The fixed anchors, and one at each of some mounts, of that row's technology.
 
         The scenario's movable anchors are used first, with their names and settings. Those of one
         technology go level by level, and from west to east. Those that measure angles or have an
-        `antenna` lose their `facing_deg`, and so are turned to suit their new place.
+        `antenna` lose their `facing_deg`, and so are turned to suit their new place. One that is
+        too low for its mount is raised.
+
+        Args:
+            xy: (movable, 2), in metres.
+            level: (movable,), as indices.
+            on_wall: (movable,), false for a mount on the ceiling.
         """
         anchors = [
             anchor | {"facing_deg": None} if radio.azimuth or anchor.get("antenna") else anchor
@@ -93,7 +100,9 @@ class PlacementProblem:
         x, y = xy.T
         rows = np.lexsort((y, x, level, technology))
         for index, row in zip(np.argsort(technology, kind="stable"), rows, strict=True):
-            movable[index] = movable[index] | {"at": xy[row].tolist()}
+            given_m = movable[index]["height_m"]
+            height_m = mounting_height_m(given_m, on_wall, level, self.scenario.geometry)[row]
+            movable[index] = movable[index] | {"at": xy[row].tolist(), "height_m": float(height_m)}
             if self.scenario.levels:
                 movable[index]["level"] = self.scenario.geometry[int(level[row])].name
         return self.fixed + movable

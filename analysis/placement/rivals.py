@@ -70,7 +70,7 @@ def rival_notes(confirmation: Sweep, target: Mapping[str, float]) -> list[str]:
     count = summary_row(confirmation, OWN_LAYOUT)["anchors"]
     placed_count = summary_row(confirmation, PLACED)["anchors"]
     own = f'The row "{OWN_LAYOUT}", with {count} anchors,'
-    why = "It is not kept, since it does not fit --anchors, --on-walls or the fixed anchors."
+    why = "It is not kept, since it does not fit --anchors, --on-walls, keep_out or fixed."
     highest_gain = _gain(confirmation, OWN_LAYOUT).high
     meets = bool(target) and meets_target(confirmation, target, OWN_LAYOUT)
     placed_meets = bool(target) and meets_target(confirmation, target)

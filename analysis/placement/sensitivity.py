@@ -27,9 +27,9 @@ def range_error_notes(problem: PlacementProblem, most: int) -> list[str]:
         for label, error in UNVALIDATED_RANGING[technology].items():
             scenario = _with_range_error(problem.scenario, technology, error)
             planner = Planner(replace(problem, scenario=scenario, has_own_layout=False))
-            found = find_fewest_anchors(planner, most).proposal
-            met = meets_target(found.confirmation, problem.target)
-            needed = len(found.layout) if met else f"over {most}"
+            found = find_fewest_anchors(planner, most)
+            met = meets_target(found.verdict, problem.target)
+            needed = len(found.proposal.layout) if met else f"over {most}"
             notes.append(
                 f"With a {label} one ({error['sigma_m']:g} m by place, "
                 f"{error['wall_bias_m']:g} m per wall), the target takes {needed} anchors."
@@ -43,4 +43,6 @@ def _with_range_error(scenario: Scenario, technology: str, error: dict[str, Any]
     for anchor, radio in zip(data["anchors"], scenario.radios, strict=True):
         if radio.technology == technology and radio.ranging:
             anchor["radio"] = overlay(anchor.get("radio", {}), {"ranging": error})
-    return load_scenario(data)
+    changed = load_scenario(data)
+    changed.take_plan_readings(scenario.plan_readings)
+    return changed

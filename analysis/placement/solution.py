@@ -12,6 +12,7 @@ from .planner import Planner
 from .problem import PlacementProblem
 from .result import Placement
 from .rivals import rival_notes
+from .robustness import robustness_notes, robustness_table
 from .sensitivity import range_error_notes
 from .trials import PLACED
 
@@ -26,21 +27,27 @@ def solve(problem: PlacementProblem, count: int, lineup: list[LocalizerSpec]) ->
     """
     planner = Planner(problem)
     if problem.target:
-        proposal, by_count = find_fewest_anchors(planner, count)
+        proposal, verdict, by_count = find_fewest_anchors(planner, count)
     else:
         proposal = planner.propose(planner.best_layout(count))
+        verdict = proposal.confirmation
         by_count = pl.DataFrame()
     layout, confirmation, origin = proposal
     localizers = [spec.spelt_out() for spec in lineup]
     placed = load_scenario(problem.scenario_data(layout) | {"localizers": localizers})
+    placed.take_plan_readings(problem.scenario.plan_readings)
+    robustness = robustness_table(planner, proposal)
     warnings = scenario_warnings(placed)
     notes = [
         *warnings,
         *_simulation_notes(confirmation, warnings),
         *rival_notes(confirmation, problem.target),
+        *robustness_notes(robustness),
         *range_error_notes(problem, count),
     ]
-    return Placement(placed, confirmation, problem.target, by_count, notes, origin)
+    return Placement(
+        placed, confirmation, verdict, problem.target, by_count, robustness, notes, origin
+    )
 
 
 def _simulation_notes(confirmation: Sweep, warnings: list[str]) -> list[str]:

@@ -27,9 +27,10 @@ from ...sim.site.grid import free_nodes
 from ..coverage.bounds import OFFSET, UNKNOWNS, fisher_information
 from ..coverage.expectation import WITHIN_REACH, Expectation, ExpectedReading, expected_readings
 from ..evaluation.scored_scans import level_penalty_m
+from .mounting import mounting_height_m
 from .mounts import Mounts, area_per_point_m2
 
-_TEST_POINTS = 260  # on one level; a layout's score costs the square of this
+_TEST_POINTS = 200  # on one level; a layout's score costs the square of this
 _UNMAPPED_SHARE = 0.4  # of the shadowing's variance, what a survey is taken to leave unexplained
 # Localizers model one level at a time, and measured links between levels scatter about twice as
 # widely as those within one. So a reading from another level is worth a quarter as much.
@@ -134,8 +135,9 @@ class Surrogate:
 
 
 def _at_each_mount(template: Anchor, mounts: Mounts, scenario: Scenario) -> list[Anchor]:
-    """Copies of an anchor. One that has a direction is turned to suit each mount."""
-    places = scenario.site.places(mounts.xy, template.height_m, mounts.level)
+    """Copies of an anchor, at a height to suit each mount, and turned to suit it too."""
+    height_m = mounting_height_m(template.height_m, mounts.on_wall, mounts.level, scenario.geometry)
+    places = scenario.site.places(mounts.xy, height_m, mounts.level)
     floors = scenario.geometry.floors
     spec = next(spec for spec in scenario.anchors if spec.name == template.name)
     has_direction = template.radio.azimuth or spec.antenna
@@ -143,7 +145,7 @@ def _at_each_mount(template: Anchor, mounts: Mounts, scenario: Scenario) -> list
     for mount, (xy, level) in enumerate(zip(mounts.xy, mounts.level, strict=True)):
         heading_deg = template.heading_deg
         if has_direction:
-            heading_deg = default_facing_deg(xy, template.height_m, floors[level])
+            heading_deg = default_facing_deg(xy, height_m[mount], floors[level])
         anchors.append(replace(template, place=places.take(mount), heading_deg=heading_deg))
     return anchors
 

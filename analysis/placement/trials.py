@@ -1,7 +1,7 @@
 """Trying layouts in full simulation, with tags all over every level."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ...scenarios.loading.opening import open_scenario
 from ...scenarios.schema.scenario import Scenario
@@ -43,6 +43,9 @@ SEARCH_SEEDS = Seeds(offset=0, size=10)
 UNSEEN_SEEDS = Seeds(offset=SEARCH_SEEDS.size, size=16)
 """Those on which the choice is reported, since the best of several is lucky on the seeds it saw."""
 
+CLOSE_CALL_SEEDS = Seeds(offset=UNSEEN_SEEDS.offset + UNSEEN_SEEDS.size, size=64)
+"""Those that decide if a target lies within the interval of the unseen ones. They halve it."""
+
 
 def run_trial(problem: PlacementProblem, layouts: Mapping[str, Layout], seeds: Seeds) -> Sweep:
     """A sweep with a case for each layout, by its name.
@@ -52,14 +55,8 @@ def run_trial(problem: PlacementProblem, layouts: Mapping[str, Layout], seeds: S
             and their failures are left in the sweep.
     """
     first = next(iter(layouts))
-    data = problem.scenario_data(layouts[first]) | {
-        "seed": problem.scenario.seed + seeds.offset,
-        "tags": _roaming_tags(problem.scenario),
-        "sweep": {"cases": {name: problem.layout_keys(one) for name, one in layouts.items()}},
-    }
-    trial = run_sweep(
-        open_scenario(data), seeds=seeds.size, metric=problem.metric, workers=problem.workers
-    )
+    cases = {name: problem.layout_keys(layout) for name, layout in layouts.items()}
+    trial = run_cases(problem, layouts[first], cases, seeds)
     if trial.runs.is_empty() or len(trial.runs.filter(case=first)) < seeds.size:
         cause = next(iter(trial.failures.values()), "the localizer has none of its inputs")
         raise InputError(f"a layout could not be simulated: {cause}")
@@ -71,6 +68,20 @@ def run_trial(problem: PlacementProblem, layouts: Mapping[str, Layout], seeds: S
     return trial
 
 
+def run_cases(
+    problem: PlacementProblem, layout: Layout, cases: Mapping[str, Mapping[str, Any]], seeds: Seeds
+) -> Sweep:
+    """A sweep of one layout's scenario, in which each case replaces some of its keys."""
+    data = problem.scenario_data(layout) | {
+        "seed": problem.scenario.seed + seeds.offset,
+        "tags": _roaming_tags(problem.scenario),
+        "sweep": {"cases": cases},
+    }
+    return run_sweep(
+        open_scenario(data), seeds=seeds.size, metric=problem.metric, workers=problem.workers
+    )
+
+
 def summary_row(trial: Sweep, layout: str) -> dict[str, Any]:
     """One layout's row of a trial's summary."""
     return trial.summary.filter(case=layout).row(0, named=True)
@@ -78,16 +89,24 @@ def summary_row(trial: Sweep, layout: str) -> dict[str, Any]:
 
 def complete_layouts(trial: Sweep) -> list[str]:
     """The names of the layouts that have a result on every seed."""
+    if trial.summary.is_empty():
+        return []
     complete = trial.summary.filter(seeds=trial.spec.seeds).drop_nulls(trial.metric.name)
     return complete["case"].to_list()
 
 
-def meets_target(trial: Sweep, target: Mapping[str, float], layout: str = PLACED) -> bool:
-    """Whether a layout meets every limit, by the worse end of its 95 % interval."""
+def meets_target(
+    trial: Sweep,
+    target: Mapping[str, float],
+    layout: str = PLACED,
+    by: Literal["worse end", "mean", "better end"] = "worse end",
+) -> bool:
+    """Whether a layout meets every limit, by its mean or by an end of its 95 % interval."""
     row = summary_row(trial, layout)
     for name, limit in target.items():
         metric = trial.metrics[name]
-        value = row[metric.worse_end]
+        better_end = f"{name}_high" if metric.higher_is_better else f"{name}_low"
+        value = row[{"worse end": metric.worse_end, "mean": name, "better end": better_end}[by]]
         if value is None or not metric.meets(value, limit):
             return False
     return True

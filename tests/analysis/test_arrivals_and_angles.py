@@ -8,6 +8,7 @@ from scipy.optimize import least_squares
 
 from floorwave.analysis import simulate
 from floorwave.analysis.coverage.bounds import coverage_and_bound
+from floorwave.analysis.placement.mounting import surfaces_of
 from floorwave.analysis.placement.mounts import Mounts
 from floorwave.analysis.placement.problem import PlacementProblem
 from floorwave.analysis.placement.surrogate import Assumptions, Surrogate
@@ -97,10 +98,11 @@ def test_least_squares_on_simulated_scans_reaches_the_bound(kind):
 
 def surrogate_errors_m(radio, kind, *layouts):
     scenario = hall(SQUARE, radio)
-    mounts = Mounts(scenario.geometry.floors, on_walls=True)
+    mounts = Mounts(surfaces_of(scenario), on_walls=True)
     kept = mounts.nearest(np.array(layouts, float), np.zeros(len(layouts[0]), int))
     mounts.xy = mounts.xy[kept.ravel()]
     mounts.level = mounts.level[kept.ravel()]
+    mounts.on_wall = mounts.on_wall[kept.ravel()]
     surrogate = Surrogate(scenario, [kind], scenario.all_anchors[:1], mounts, fixed=[])
     indices = np.arange(kept.size).reshape(kept.shape)
     return surrogate.errors_m(indices, np.zeros(kept.shape[1], int), Assumptions(1, 30))
@@ -124,5 +126,5 @@ def test_an_array_that_is_moved_is_turned_away_from_its_new_wall(rooms):
     anchors = [{"name": "array", "at": [0, 5], "facing_deg": 0}]
     scenario = load_scenario(rooms(radio={"technology": "ble-aoa"}, anchors=anchors))
     problem = PlacementProblem(scenario, {}, "rmse_m")
-    layout = problem.layout_at(np.array([[16.0, 5.0]]), np.zeros(1, int))
+    layout = problem.layout_at(np.array([[16.0, 5.0]]), np.zeros(1, int), np.ones(1, bool))
     assert load_scenario(problem.scenario_data(layout)).site.anchor_facing_deg % 360 == [180]

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from floorwave.analysis import check, place
+from floorwave.analysis.placement.mounting import surfaces_of
 from floorwave.analysis.placement.mounts import RULES_OF_THUMB, Mounts
 from floorwave.analysis.placement.planner import Planner
 from floorwave.analysis.placement.problem import PlacementProblem
@@ -17,6 +18,8 @@ from floorwave.analysis.placement.trials import OWN_LAYOUT, PLACED, SEARCHED
 from floorwave.scenarios import load_scenario
 from floorwave.sim.base.errors import InputError
 from floorwave.sim.site.floor import lines_of
+
+pytestmark = pytest.mark.usefixtures("no_robustness")
 
 QUICK = {"duration_s": 10, "survey": {"samples": 2}, "localizers": ["wknn"]}
 # A target that is out of reach makes `place` try four anchors once, and no more.
@@ -66,6 +69,7 @@ def test_the_placed_layout_beats_a_huddle_and_keeps_to_walls_and_fixed_anchors(c
     assert "Where to mount" in Path("placed.html").read_text("utf-8")
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_target_gets_the_fewest_anchors_whose_interval_meets_it_on_unseen_seeds(rooms):
     data = {key: value for key, value in rooms().items() if key != "anchors"}
     found = place(data, target={"p90_m": 3.2}, localizer="wknn", workers=1)
@@ -75,13 +79,14 @@ def test_a_target_gets_the_fewest_anchors_whose_interval_meets_it_on_unseen_seed
     assert found.confirmation.runs["seed"].min() > 10
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_share_is_a_floor_that_the_lower_end_of_its_interval_must_reach(rooms):
     data = {key: value for key, value in rooms(**QUICK).items() if key != "anchors"}
-    found = place(data, target={"right_room": 0.85}, localizer="wknn", workers=1)
+    found = place(data, target={"right_room": 0.88}, localizer="wknn", workers=1)
     lower = dict(found.by_count.select("anchors", "right_room_low").rows())
     count = len(found.scenario.anchors)
-    assert found.met and lower[count] >= 0.85 > lower[count - 1]
-    assert "right_room ≥ 0.85" in found.answer and "down to" in found.answer
+    assert found.met and lower[count] >= 0.88 > lower[count - 1]
+    assert "right_room ≥ 0.88" in found.answer and "down to" in found.answer
 
 
 @pytest.mark.usefixtures("brief_search")
@@ -104,14 +109,15 @@ def poor_search(monkeypatch, brief_search):
     """The search finds only a huddle, and the rules of thumb are left out."""
 
     def huddle(planner, count):
-        return planner.problem.layout_at(positions(HUDDLE[:count]), np.zeros(count, int))
+        xy = positions(HUDDLE[:count])
+        return planner.problem.layout_at(xy, np.zeros(count, int), np.zeros(count, bool))
 
     monkeypatch.setattr(Planner, "best_layout", huddle)
     monkeypatch.setattr(Planner, "quick_layout", huddle)
     monkeypatch.setattr(Planner, "rules_of_thumb", lambda planner, count: {})
 
 
-@pytest.mark.parametrize("target", [None, {"p90_m": 4.5}])
+@pytest.mark.parametrize("target", [None, {"p90_m": 3.9}])
 def test_a_layout_of_the_users_that_is_better_is_kept(rooms, poor_search, target):
     data = rooms(**QUICK)
     found = place(data, anchors=4, target=target, localizer="wknn", workers=1)
@@ -135,6 +141,7 @@ def test_a_layout_of_the_users_that_nobody_hears_is_left_out_with_a_note(rooms):
     assert any(note.startswith("Left out") and OWN_LAYOUT in note for note in found.notes)
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_an_unvalidated_technology_gets_a_hopeful_and_a_cautious_count(rooms):
     anchors = [{"name": "gateway", "at": [1, 1], "technology": "lora-2400"}]
     data = rooms(anchors=anchors, **QUICK)
@@ -168,18 +175,20 @@ def test_the_search_finds_a_known_optimum(open_mounts, seed, count):
         return np.linalg.norm(open_mounts.xy[layouts] - goals, axis=2).mean(axis=1)
 
     starts = [open_mounts.spread(rule, count) for rule in RULES_OF_THUMB.values()]
-    assert mean_miss_m(search_layout(mean_miss_m, open_mounts, starts, rng)[None]) < 0.25
+    found = search_layout(mean_miss_m, open_mounts, starts, np.arange(count), rng)
+    assert mean_miss_m(found[None]) < 0.25
 
 
 @pytest.fixture(scope="module")
 def open_mounts(rooms):
-    return Mounts(load_scenario(rooms()).geometry.floors, on_walls=False)
+    return Mounts(surfaces_of(load_scenario(rooms())), on_walls=False)
 
 
+@pytest.mark.usefixtures("brief_search")
 def test_a_term_that_deafens_a_room_keeps_the_anchors_out_of_it(cli, scenario_file, rooms):
     Path("own.py").write_text(PLUGINS)
     tags = [{"name": "cart", "motion": "own.py:Shuttle"}]
-    name = scenario_file(radio={"terms": ["own.py:Shield"]}, tags=tags, **QUICK)
+    name = scenario_file(radio={"terms": ["own.py:Shield"]}, tags=tags, anchors=[], **QUICK)
     arguments = "place", name, *ONE_TRY
     refused = cli(*arguments)
     assert refused.code == 2 and "--allow-code" in refused.err

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from floorwave.analysis import place
+from floorwave.analysis.placement.mounting import MountingSurfaces, surfaces_of
 from floorwave.analysis.placement.mounts import RULES_OF_THUMB, Mounts
 from floorwave.analysis.placement.planner import Planner
 from floorwave.analysis.placement.problem import PlacementProblem
@@ -16,6 +17,8 @@ from floorwave.analysis.placement.trials import PLACED, Seeds, run_trial
 from floorwave.scenarios import load_scenario
 from floorwave.sim.site.floor import Floor
 from floorwave.sim.site.spec import FloorSpec
+
+pytestmark = pytest.mark.usefixtures("no_robustness")
 
 QUICK = {
     "duration_s": 2,
@@ -31,7 +34,8 @@ def planner_for(data):
 
 
 def box(width_m, depth_m):
-    return Floor(FloorSpec(outline=[[0, 0], [width_m, 0], [width_m, depth_m], [0, depth_m]]))
+    outline = [[0, 0], [width_m, 0], [width_m, depth_m], [0, depth_m]]
+    return MountingSurfaces(Floor(FloorSpec(outline=outline)))
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +67,7 @@ def test_the_search_finds_the_levels_of_a_known_optimum(podium_and_tower, seed, 
         return (apart_m + 15 * (mounts.level[layouts] != mounts.level[goals])).mean(axis=1)
 
     starts = [mounts.spread(RULES_OF_THUMB["even grid"], count)]
-    assert mean_miss_m(search_layout(mean_miss_m, mounts, starts, rng)[None]) < 1
+    assert mean_miss_m(search_layout(mean_miss_m, mounts, starts, np.arange(count), rng)[None]) < 1
 
 
 def test_the_surrogate_prices_levels_that_read_alike_as_rankings_do(two_levels):
@@ -73,7 +77,7 @@ def test_the_surrogate_prices_levels_that_read_alike_as_rankings_do(two_levels):
         anchors = [{"name": "ap", "at": [1, 1], "level": "G", "height_m": 3.2}]
         radio = {"floor_loss_db": [loss_db]}
         scenario = load_scenario(two_levels(**QUICK, anchors=anchors, radio=radio))
-        mounts = Mounts(scenario.geometry.floors, on_walls=True)
+        mounts = Mounts(surfaces_of(scenario), on_walls=True)
         surrogate = Surrogate(scenario, ["rssi"], scenario.all_anchors, mounts, fixed=[])
         layout = mounts.nearest(np.array([[1, 1], [15, 1], [1, 9], [15, 9]]), np.zeros(4, int))
         assumed = Assumptions(scans=3, prior_sd_m=3)
