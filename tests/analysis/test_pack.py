@@ -135,7 +135,7 @@ def no_report(monkeypatch):
     monkeypatch.setattr("floorwave.analysis.views.write_placement", lambda *_: None)
 
 
-@pytest.mark.usefixtures("brief_search", "no_report")
+@pytest.mark.usefixtures("brief_search", "no_robustness", "no_report")
 def test_the_pack_of_a_cropped_drawing(here):
     draw_hall((500_000, 80_000), unit_code=1)  # it claims inches
     floor = {"plan": "hall.dxf", "unit": "mm", "crop": [[499_000, 79_000], [511_000, 87_000]]}
@@ -169,7 +169,7 @@ def test_the_pack_of_a_cropped_drawing(here):
         place(data, "p.yaml", anchors=3, localizer="wknn", workers=1)
 
 
-@pytest.mark.usefixtures("brief_search", "no_report")
+@pytest.mark.usefixtures("brief_search", "no_robustness", "no_report")
 def test_each_level_has_a_page_and_a_layer(here):
     levels = [{"name": "G", "floor": {"outline": HALL}}, {"name": "1/2", "like": "G"}]
     stairs = [{"at": [1, 1], "levels": ["G", "1/2"]}]

@@ -91,7 +91,7 @@ def sheets_of(placement: Placement, given: Scenario, has_own_layout: bool) -> li
                 technology=row["technology"],
                 work=_work(anchor, today.get(anchor.name)),
                 room=room_names.get(floor.room_of(in_room[None]).item()),
-                mount="ceiling" if all(tape.length_m for tape in tapes) else "wall",
+                mount=row["mount"],
                 xy=xy,
                 height_m=anchor.height_m,
                 facing_deg=row.get("facing_deg"),

@@ -28,10 +28,12 @@ def write_placement(placement: Placement, path: Path, figures: FigureFormat) -> 
         *warning_sections({}, placement.notes),  # the notes name any rival that failed
         *_count_sections(placement, f"{path.stem}.count"),
         Section("Layouts", [caption], TextTable.of(placement.layouts, confirmation.metrics)),
+        *_robustness_sections(placement),
         Section(
             "Where to mount",
-            table=TextTable.of(placement.anchors),
-            figures=[placement_figure(placement, path.stem)],
+            ["Positions are in metres. On a wall, the side is the one that the anchor hangs on."],
+            TextTable.of(placement.anchors),
+            [placement_figure(placement, path.stem)],
         ),
         Section("For the installer", html=_PACK_LINK.format(quote(f"{path.stem}.pack.html"))),
         scenario_section(placement.scenario),
@@ -47,12 +49,23 @@ def write_placement(placement: Placement, path: Path, figures: FigureFormat) -> 
     )
 
 
+def _robustness_sections(placement: Placement) -> list[Section]:
+    if placement.robustness.is_empty():
+        return []
+    line = "The placed layout on the same seeds, with one thing changed. Errors are in metres."
+    rows = placement.robustness.rename({"change_percent": "change, %"})
+    table = TextTable.of(rows, placement.confirmation.metrics)
+    return [Section("If things are not as planned", [line], table)]
+
+
 def _count_sections(placement: Placement, figure_name: str) -> list[Section]:
     if placement.by_count.is_empty():
         return []
     metrics = placement.confirmation.metrics
     shown = {name: metrics[name] for name in count_metrics(placement)}
     rows = placement.by_count.select("anchors", *interval_columns(shown)).sort("anchors")
-    line = "The layout that the search found for each number that it tried. Errors are in metres."
+    line = (
+        "The best layout that the search found for each number that it tried. Errors are in metres."
+    )
     figure = count_figure(placement, figure_name)
     return [Section("How many anchors", [line], TextTable.of(rows, metrics), [figure])]
