@@ -21,6 +21,8 @@ _LEAST_STALE_SHARE = 1 / 3
 _STANDING_CHANGE_DB = 2.5
 
 _UNLIKE_DISTANCE_RATIO = 2.0  # to a held-out scan's distance from its best match
+_TEST_EVERY = 3  # scans between tests for a lost tag, while all seems well
+_LEAP_RESOLUTIONS = 12.0  # four times the mean error of a match
 _GAIN_LEARNT_SCANS = 2.0  # the gain's variance has halved after so many
 _LASTING_GAIN_SHARE = 0.03  # of that variance, which stays: a body shades all anchors at times
 
@@ -89,6 +91,10 @@ def prepare_journey(
     likeness = _UNLIKE_DISTANCE_RATIO * model.usual_distance / path.matches.distance
     exponents[:, MATCHES] *= np.minimum(likeness, 1) ** 2
 
+    is_fresh = np.diff(path.table.starts) > 0
+    is_test_due = np.arange(len(is_fresh)) % _TEST_EVERY == 0
+    is_test_due[1:] |= ~is_fresh[:-1] | _best_match_leaps(model, path.matches)
+
     learnt = 1 + np.arange(len(elapsed_s)) / _GAIN_LEARNT_SCANS
     entry_log_prior = np.zeros(len(level.cells.side_m))
     if entry:
@@ -98,7 +104,8 @@ def prepare_journey(
         observations,
         elapsed_s,
         path.step_m,
-        np.diff(path.table.starts) > 0,
+        is_fresh,
+        is_test_due,
         first_exponents,
         exponents,
         model.constants.renewal_length * model.settings.resolution_m,
@@ -106,6 +113,12 @@ def prepare_journey(
         entry_log_prior,
         remembers="memory" not in model.without,
     )
+
+
+def _best_match_leaps(model: SiteModel, matches: Matches) -> Bools:
+    """(scans - 1,): whether each scan's best match is far from that of the one before."""
+    leap_m = np.linalg.norm(np.diff(matches.xy[:, :1], axis=0), axis=2)
+    return (leap_m > _LEAP_RESOLUTIONS * model.settings.resolution_m).any(axis=1)
 
 
 def _without_stale_readings(table: SparseRows, is_rssi: Bools) -> SparseRows:

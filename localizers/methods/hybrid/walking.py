@@ -27,7 +27,6 @@ _RESAMPLE_BELOW_SHARE = 0.7
 _BLUR = 4.0  # in a step, the cloud spreads over a square of about so many nominal steps
 
 # The test for a lost tag.
-_TEST_EVERY = 3  # scans between tests, while all seems well
 _TEST_SHARPNESS = 2.0  # it undoes the tempering, which would make the test slow
 _SAMPLED_CELLS = 250  # so many stand for the whole region
 _SAMPLED_PARTICLES = 32  # and so many for the cloud
@@ -44,6 +43,7 @@ class Journey(NamedTuple):
         elapsed_s: Since the scan before.
         step_m: (scans, 2): the dead-reckoned displacement since then, or NaN.
         is_fresh: False if nothing was heard, or if a phone repeated its last results.
+        is_test_due: Whether to test for a lost tag, even if all has seemed well.
         first_exponents: (scans, `TERMS`): the terms' weights, for a cloud that starts at the scan.
         exponents: Likewise, for a cloud that has seen the scans before.
         renewal_m: The way after which the matches and the prior have counted once more.
@@ -56,6 +56,7 @@ class Journey(NamedTuple):
     elapsed_s: Floats
     step_m: Floats
     is_fresh: Bools
+    is_test_due: Bools
     first_exponents: Floats
     exponents: Floats
     renewal_m: float
@@ -190,7 +191,7 @@ def _test_lost(
     model: _Model, particles: Particles, t: int, log_marginal: float, cusum: float
 ) -> float:
     """The cloud is scored again without its history, as the rest of the region must be."""
-    is_due = cusum > 0 or t % _TEST_EVERY == 0
+    is_due = cusum > 0 or model.journey.is_test_due[t]
     if not (is_due and model.journey.is_fresh[t]):
         return cusum
     sampled = np.empty(_SAMPLED_PARTICLES, np.int32)
