@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from floorwave.analysis import evaluate, read_sweep, run, sweep
+from floorwave.scenarios import load_scenario
 from floorwave.sim import read_recording
 
 STORED = Path(__file__).with_name("format_1")
@@ -13,10 +14,17 @@ STORED = Path(__file__).with_name("format_1")
 
 def test_a_scenario_runs_as_written_and_as_resolved():
     former_defaults = {f"localizers.{name}.range_weight": 21 for name in ("fpl", "pso-rf-fpl")}
-    written = run(STORED / "scenario.yaml", overrides=former_defaults)
+    written = run(STORED / "scenario.yaml", overrides=former_defaults | {"conditions": "ideal"})
     resolved = run(STORED / "resolved.yaml")
     assert len(written.scores) == 7
     assert written.estimates.equals(resolved.estimates)
+
+
+@pytest.mark.parametrize("version", ["format_1", "format_2"])
+def test_a_sweeps_own_scenario_keeps_its_clean_world_and_a_typed_one_does_not(version):
+    path = STORED.with_name(version) / "sweep" / "scenario.yaml"
+    assert load_scenario(path).conditions.model == "ideal"
+    assert load_scenario(STORED / "scenario.yaml").conditions.model == "field"
 
 
 def test_a_recording_opens_whole():

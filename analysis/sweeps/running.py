@@ -154,6 +154,7 @@ def _sweep_yaml(
     # As written, not resolved: a varied key such as the technology fills in others.
     data = source.data() | {"seed": base.seed, "sweep": dict(spec)}
     if isinstance(base, Scenario):
+        data.setdefault("conditions", base.conditions.model)
         purpose = "floorwave sweep repeats it."
     else:
         purpose = "The recording was swept with these."

@@ -10,6 +10,7 @@ from ...sim.base.yaml_file import Document, parse
 from ...sim.world.survey.spec import EFFORT_KEYS
 from ..schema.paths import make_paths_absolute
 from ..schema.scenario import LEVEL_KEYS
+from .migrations import migrate
 from .overrides import ready_for_plan, with_conditions_block
 
 MAX_SCENARIO_MB = 2
@@ -50,7 +51,8 @@ def read_document(path: Path) -> tuple[Document, dict[str, Any]]:
     document = parse(text, name)
     if not isinstance(document.data, dict):
         raise InputError(f"{name}:1: a scenario has keys such as floor. See floorwave new.")
-    return document, {"name": path.stem, **make_paths_absolute(document.data, path.parent)}
+    data = migrate(document.data, text)
+    return document, {"name": path.stem, **make_paths_absolute(data, path.parent)}
 
 
 def merge_with_base(data: dict[str, Any]) -> dict[str, Any]:
