@@ -1,15 +1,16 @@
 """`calibrate`: fit a twin to a recording, and write it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ...sim.recording.reader import as_recording
 from ...sim.recording.recording import Recording
+from ...sim.world.surveying import take_survey
 from .. import views
 from ..calibration.draft import fitted_part
 from ..calibration.mistakes import doubts_named
 from ..calibration.twin import Twin, fit_twin
-from ..evaluation.simulation import simulate_scenario
 from ..views import FigureFormat
 from .options import check_figures
 from .scenario_output import ScenarioOutput
@@ -56,7 +57,8 @@ def calibrate(
     doubts = doubts_named(accept)
     twin = fit_twin(recording, technology, None if walk is None else as_recording(walk), doubts)
     if output:
-        simulated = simulate_scenario(twin.scenario).recording
+        measured = fitted_part(recording)
+        simulated = replace(measured, survey=take_survey(twin.scenario)[0])
         with output.staged(twin.yaml) as path:
-            views.write_twin(fitted_part(recording), simulated, twin.scenario, path, figures)
+            views.write_twin(measured, simulated, twin.scenario, path, figures)
     return twin

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, orth
+from scipy.linalg import cholesky, orth, solve_triangular
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
@@ -134,11 +134,16 @@ def _restricted_likelihood(
     """The restricted log-likelihood at the best total variance, and that variance."""
     squares = _LEAST_SUM
     log_determinant = _LEAST_SUM
+    triangles: dict[bytes, Floats] = {}  # anchors that the same nodes heard share one
     for patch in patches:
-        correlation = exponential_correlation(patch.apart_m, correlation_m, nugget_share)
-        triangle, is_lower = cho_factor(correlation, check_finite=False)
+        nodes = patch.xy.tobytes()
+        if nodes not in triangles:
+            correlation = exponential_correlation(patch.apart_m, correlation_m, nugget_share)
+            triangles[nodes] = cholesky(correlation, lower=True, check_finite=False)
+        triangle = triangles[nodes]
         both = np.column_stack([patch.design, patch.residuals])
-        gram = both.T @ cho_solve((triangle, is_lower), both, check_finite=False)
+        whitened = solve_triangular(triangle, both, lower=True, check_finite=False)
+        gram = whitened.T @ whitened
         design_gram = gram[:-1, :-1]
         explained = gram[-1, :-1] @ np.linalg.solve(design_gram, gram[:-1, -1])
         squares += gram[-1, -1] - explained
@@ -169,6 +174,6 @@ def _patches(fit: Propagation, column: int) -> list[_Patch]:
     terms = design.shape[1]
     groups = [rows for rows in blocks(offset_m, _PATCH_NODES) if len(rows) > terms + 1]
     return [
-        _Patch(offset_m[rows], orth(design[rows], _RANK_TOLERANCE), residuals[rows])
+        _Patch(nodes.xy[rows], orth(design[rows], _RANK_TOLERANCE), residuals[rows])
         for rows in groups[:: len(groups) // _MOST_PATCHES + 1]
     ]

@@ -65,4 +65,4 @@ def _heard_by_power(fits: Sequence[Propagation]) -> tuple[Floats, Floats, Floats
         share_heard.append(share[:, columns.anchors_with(RSSI)])
     powers_dbm, power = np.unique(np.concatenate(expected_dbm, None).round(), return_inverse=True)
     heard = np.bincount(power, np.concatenate(share_heard, None)).astype(float)
-    return powers_dbm, heard, np.bincount(power) - heard
+    return powers_dbm, heard, np.bincount(power).astype(float) - heard

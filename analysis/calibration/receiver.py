@@ -138,8 +138,10 @@ def has_repeats(survey: Survey, kind: Kind) -> bool:
     """Whether nodes hold enough readings of one anchor to show the noise between them."""
     readings = np.bincount(survey.node, survey.heard_per_scan(kind) > 0)
     repeats = np.maximum(readings - 1, 0).sum()
-    is_enough = repeats >= min(_FEWEST_REPEATS, len(readings))
-    return bool(is_enough and survey.heard_by_node(kind).readings.values.max() > 1)
+    if repeats < min(_FEWEST_REPEATS, len(readings)):
+        return False
+    outnumber_nodes = survey.heard_per_anchor(kind).max() > len(readings)  # a quick proof
+    return bool(outnumber_nodes or survey.heard_by_node(kind).readings.values.max() > 1)
 
 
 def fit_receiver(survey: Survey, anchor_level: Ints) -> Receiver:
