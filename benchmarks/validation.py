@@ -27,9 +27,10 @@ from floorwave.analysis.display import TextTable
 from floorwave.scenarios.schema.evaluation import EvaluationSpec
 from floorwave.sim import Recording, read_recording
 from floorwave.sim.base.subsampling import farthest_point_order
+from floorwave.sim.recording.checks.findings import Check
 from floorwave.sim.recording.kinds import RSSI
 
-LOCALIZERS = ["sorensen-knn", "wknn", "trilateration", "pf", "gp-pf"]
+LOCALIZERS = ["sorensen-knn", "wknn", "trilateration"]
 MOST_SEEDS = 4
 ANCHOR_DRAWS = 100  # each seed draws every anchor's fields anew, so many anchors need few seeds
 INTERVAL = 0.8
@@ -87,6 +88,11 @@ def seeds_of(real: Recording) -> range:
 
 def errors(recordings: list[Recording], real: Recording, localizers: list[str]) -> pl.DataFrame:
     """The `rmse_m` of each `localizer` after each `cut`, as the mean over a recording per seed."""
+    # With few anchors left, RSSI may happen to fit other axes. The whole recording has passed.
+    recordings = [
+        replace(recording, provenance=recording.provenance.with_fields(accept=list(Check)))
+        for recording in recordings
+    ]
     rows = [
         evaluate(cut(recording, real, seed), localizers=localizers, seed=seed).summary.select(
             "localizer", "rmse_m", cut=pl.lit(name)

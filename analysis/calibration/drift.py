@@ -56,7 +56,7 @@ class UsualDrift(NamedTuple):
         return Drift(self.gain_db, self.anchor_db, round(self.place_share * scatter_db, 1))
 
 
-USUAL_DRIFT = UsualDrift(gain_db=0.6, anchor_db=0.6, place_share=0.25)
+USUAL_DRIFT = UsualDrift(gain_db=0.95, anchor_db=0.55, place_share=0.12)
 """The medians over the public recordings, as benchmarks/validation.py prints them."""
 
 

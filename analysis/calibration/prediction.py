@@ -10,7 +10,7 @@ from ..evaluation.simulation import simulate_scenario
 from .blocks import plain_float
 from .matching import Match
 
-SITE_LOG_MISS = 0.4
+SITE_LOG_MISS = 0.45
 """What a survey cannot show: 8 in 10 of the logarithms of predicted over real RMSE are within
 this, on the public recordings. benchmarks/validation.py prints it."""
 
