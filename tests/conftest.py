@@ -121,12 +121,13 @@ def blank_pictures(request, monkeypatch):
 @pytest.fixture
 def brief_search(monkeypatch):
     """`place` searches briefly and on few seeds, for tests that do not judge its layouts."""
-    from floorwave.analysis.placement import fewest, planner, robustness, search
+    from floorwave.analysis.placement import fewest, planner, robustness, search, trials
     from floorwave.analysis.placement.trials import Seeds
 
     monkeypatch.setattr(search, "_ITERATIONS", 3)
     monkeypatch.setattr(search, "_DRAFT_EXCHANGES", 0)
     monkeypatch.setattr(search, "_FINAL_EXCHANGES", 0)
+    monkeypatch.setattr(trials, "_FEWEST_STILL_TAGS", 15)
     monkeypatch.setattr(fewest, "CLOSE_CALL_SEEDS", Seeds(13, 8))
     for module in (planner, robustness):
         monkeypatch.setattr(module, "UNSEEN_SEEDS", Seeds(10, 3))

@@ -6,6 +6,9 @@ Processing 51(8), 2003). Places further apart are confused as far as their finge
 which is how walls help and how symmetry hurts. So are places on different levels, at the cost that
 rankings give a wrong level. The channel states every mean and variance, so a user's term counts
 like a built-in one.
+
+A tag's own gain shifts all of its RSSI alike, so it is an unknown of the scan, as the time of
+sending is for arrivals. Taken as independent noise, it would average out over a huddle of anchors.
 """
 
 from collections.abc import Collection, Sequence
@@ -21,6 +24,7 @@ from ...sim.base.kernels import kernel
 from ...sim.base.vector_math import exp_below_zero
 from ...sim.channel.anchor import Anchor
 from ...sim.channel.channel import Channel
+from ...sim.recording.kinds import ARRIVAL, RSSI
 from ...sim.recording.places import Places
 from ...sim.sensors.facing import default_facing_deg
 from ...sim.site.grid import free_nodes
@@ -35,6 +39,7 @@ _UNMAPPED_SHARE = 0.4  # of the shadowing's variance, what a survey is taken to 
 # Localizers model one level at a time, and measured links between levels scatter about twice as
 # widely as those within one. So a reading from another level is worth a quarter as much.
 _OTHER_LEVEL_WEIGHT = 0.25
+_LEAST_OWN_SHARE = 0.01  # of an RSSI's deviation, what is left to it beside the tag's gain
 
 
 class Assumptions(NamedTuple):
@@ -87,8 +92,11 @@ class Surrogate:
         for anchor in (*templates, *fixed):
             measured |= expect(anchor).readings
         kinds = [kind for kind in sorted(measured) if kind in inputs] or sorted(measured)
-        # Any kind with an offset comes first, which is where the kernel looks for it.
-        kinds.sort(key=lambda kind: not measured[kind].has_offset)
+        # The kernel has room for one unknown offset, in the first kind. Arrivals have first claim.
+        kinds.sort(key=lambda kind: (kind != ARRIVAL.name, kind != RSSI.name))
+        gain_db2 = max(one.tag_moments.common_variance_db2 for one in (*templates, *fixed))
+        has_unknown_gain = kinds[0] == RSSI.name and gain_db2 > 0
+        self._offset_prior = 1 / gain_db2 if has_unknown_gain else 0.0
         first_rows = np.cumsum([0, *(len(_fingerprint(measured[kind])) for kind in kinds)])
         self._mount_count = len(mounts.xy)
         anchors = [moved for one in templates for moved in _at_each_mount(one, mounts, scenario)]
@@ -102,6 +110,8 @@ class Surrogate:
         self._information = np.empty((len(anchors), len(xy), UNKNOWNS, UNKNOWNS))
         for index, anchor in enumerate(anchors):
             expected = expect(anchor)
+            if has_unknown_gain:
+                expected = _with_gain_as_offset(expected, anchor)
             self._information[index] = fisher_information(expected, kinds)
             for kind, (start, end) in zip(kinds, pairwise(first_rows), strict=True):
                 if reading := expected.readings.get(kind):
@@ -124,6 +134,7 @@ class Surrogate:
             np.sort(with_fixed),
             self._fingerprints,
             self._offset_slopes,
+            self._offset_prior,
             self._information,
             self._weights,
             self._apart_m2,
@@ -148,6 +159,15 @@ def _at_each_mount(template: Anchor, mounts: Mounts, scenario: Scenario) -> list
             heading_deg = default_facing_deg(xy, height_m[mount], floors[level])
         anchors.append(replace(template, place=places.take(mount), heading_deg=heading_deg))
     return anchors
+
+
+def _with_gain_as_offset(expected: Expectation, anchor: Anchor) -> Expectation:
+    """The same, with what all anchors share taken out of the RSSI's own deviation."""
+    rssi = expected.readings[RSSI.name]
+    own_db2 = rssi.sd**2 - anchor.tag_moments.common_variance_db2
+    sd_db = np.sqrt(np.maximum(own_db2, (_LEAST_OWN_SHARE * rssi.sd) ** 2))
+    own = rssi._replace(sd=sd_db, has_offset=True)
+    return expected._replace(readings=expected.readings | {RSSI.name: own})
 
 
 def _fingerprint(reading: ExpectedReading) -> Floats:
@@ -183,6 +203,7 @@ def _errors_m(
     layouts: Ints,
     fingerprints: Floats,
     offset_slopes: Floats,
+    offset_prior: float,
     information: Floats,
     weights: Floats,
     apart_m2: Floats,
@@ -194,10 +215,11 @@ def _errors_m(
     """The root of the mean, over the test points, of the local bound plus the ambiguity.
 
     Args:
-        layouts: (layouts, anchors): indices along the first axis of the next four, in order.
+        layouts: (layouts, anchors): indices along the first axis of the tables, in order.
         fingerprints: (anchors, rows, points): mean readings, in standard deviations.
-        offset_slopes: (anchors, points): how far a metre of the scan's unknown offset moves the
-            first row of a fingerprint; 0 where it is no arrival.
+        offset_slopes: (anchors, points): how far a unit of the scan's unknown offset moves the
+            first row of a fingerprint; 0 where it has none.
+        offset_prior: The inverse of that offset's variance, or 0 if it may be anything.
         information: (anchors, points, 3, 3): Fisher's, from one scan, per square metre.
         weights: (anchors, points): what a reading is worth, as a share of what those say.
         apart_m2: (points, points): squared horizontal distances. The prior knows no more, since
@@ -220,8 +242,8 @@ def _errors_m(
             xy = 0.0
             x_offset = 0.0
             y_offset = 0.0
-            of_offset = 0.0
-            slope2 = 0.0
+            of_offset = offset_prior
+            slope2 = offset_prior / scans  # a gain lasts, so more scans do not average it out
             mahalanobis2[:] = 0
             previous = -1
             for anchor in layouts[layout]:

@@ -54,4 +54,7 @@ def _tag_moments(radio: RadioSpec, conditions: Conditions) -> TagMoments:
     bodies = conditions.bodies.moments
     pattern_db = conditions.antennas.tag_pattern_db
     gain_db = conditions.devices.gain_sd_db(is_read_by_phones(radio))
-    return bodies._replace(variance_db2=bodies.variance_db2 + pattern_db**2 + gain_db**2)
+    return bodies._replace(
+        variance_db2=bodies.variance_db2 + pattern_db**2 + gain_db**2,
+        common_variance_db2=bodies.common_variance_db2 + gain_db**2,
+    )

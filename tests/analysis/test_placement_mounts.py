@@ -13,6 +13,7 @@ from floorwave.analysis.placement.mounting import (
     surfaces_of,
 )
 from floorwave.analysis.placement.mounts import RULES_OF_THUMB, Mounts
+from floorwave.analysis.placement.surrogate import Assumptions, Surrogate
 from floorwave.analysis.placement.variations import displacement_keys, wall_loss_keys
 from floorwave.scenarios import load_scenario
 from floorwave.sim.base.errors import InputError
@@ -114,6 +115,24 @@ def test_a_change_of_wall_losses_reaches_links_through_walls_alone(rooms, wall, 
         return channel.propagate(channel.links(scenario.all_anchors[0], places)).power_dbm
 
     assert power_dbm(changed) - power_dbm(planned) == pytest.approx([0, gain_db])
+
+
+def test_an_unknown_gain_of_the_tag_spoils_a_huddle_but_not_anchors_all_round(rooms):
+    """Differences between anchors are free of the gain, and a huddle has none."""
+
+    def errors_m(gain_db):
+        conditions = {"model": "ideal", "devices": {"phone_gain_db": gain_db}}
+        floor = {"walls": [], "doors": []}
+        scenario = load_scenario(rooms(floor=floor) | {"conditions": conditions})
+        mounts = Mounts(surfaces_of(scenario), on_walls=True)
+        all_round = [[1, 0], [15, 0], [15, 10], [1, 10]]
+        huddle = [[0, 3.5], [0, 4.5], [0, 5.5], [0, 6.5]]
+        layouts = mounts.nearest(np.array([all_round, huddle]), np.zeros(4, int))
+        surrogate = Surrogate(scenario, ["rssi"], scenario.all_anchors[:1], mounts, fixed=[])
+        return surrogate.errors_m(layouts, np.zeros(4, int), Assumptions(3, 30))
+
+    all_round, huddle = errors_m(20) / errors_m(0)
+    assert 1 < all_round < 1.2 and huddle > 1.4
 
 
 @pytest.mark.usefixtures("brief_search")

@@ -65,4 +65,5 @@ class BodiesSpec(Effects):
             mean_db=float(holder_db.mean()) - passed * self.passer_db,
             variance_db2=float(holder_db.var()) + self.grip_db**2 + passers_db2,
             body_shadow=passed + (1 - passed) * float(shadow.mean()),
+            common_variance_db2=self.grip_db**2,
         )

@@ -10,11 +10,13 @@ class TagMoments(NamedTuple):
         mean_db: Over headings, times and devices.
         variance_db2: Likewise. No survey maps it.
         body_shadow: The mean of `Packets.body_shadow`.
+        common_variance_db2: The part of the variance that is the same on all of a tag's links.
     """
 
     mean_db: float = 0.0
     variance_db2: float = 0.0
     body_shadow: float = 0.0
+    common_variance_db2: float = 0.0
 
 
 NO_TAG_EFFECTS = TagMoments()
