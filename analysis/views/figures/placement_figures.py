@@ -26,7 +26,7 @@ def placement_figure(placement: Placement, name: str) -> FigureSpec:
 
 def count_figure(placement: Placement, name: str) -> FigureSpec:
     """The `count_metrics` of a placement with a target, against the number of anchors."""
-    caption = "The band is the 95 % interval. A number meets the target if all of its band does."
+    caption = "The band is the 95 % interval over seeds. Its worse end has to meet the target."
     charts = [partial(_draw_by_count, placement, metric) for metric in count_metrics(placement)]
     return FigureSpec(name, caption, charts)
 

@@ -60,7 +60,7 @@ def _promise(placement: Placement) -> list[str]:
     elif OWN_LAYOUT in layouts:
         sentences.append(f"Today's layout: {result(OWN_LAYOUT)}.")
         if gain := layouts[OWN_LAYOUT]["placed is better by"]:
-            sentences.append(f"The gain, with its 95 % interval, is {gain}.")
+            sentences.append(f"The gain, with its 95 % interval, is {gain} of today's figure.")
     if placement.target:
         limits = [metrics[name].target_text(limit) for name, limit in placement.target.items()]
         verdict = "met" if placement.met else "NOT met"

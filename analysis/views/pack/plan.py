@@ -96,7 +96,7 @@ def _tape_layers(fittings: list[Fitting]) -> list[Layer]:
 def _anchor_names(
     fittings: list[Fitting], texts: list[Labels], box: ViewBox, pixel_m: float
 ) -> Labels:
-    """Each name beside its anchor, where it covers least and stays on the page."""
+    """Each name beside its anchor, on the page, covering least, and best on its side of a wall."""
     symbol_m = np.full(2, _SYMBOL_RADIUS_PX * pixel_m)
     taken = [(fitting.xy, symbol_m) for fitting in fittings]
     for labels in texts:
@@ -112,7 +112,9 @@ def _anchor_names(
         centres, halves = map(np.array, zip(*taken, strict=True))
         overlap_m = np.clip(half_m + halves - np.abs(options[:, None] - centres), 0, 2 * half_m)
         is_cut_off = (np.abs(options - middle_m) + half_m > page_m / 2).any(axis=1)
-        best = np.lexsort((overlap_m.prod(axis=2).sum(axis=1), is_cut_off))[0]
+        own_walls = [tape.direction for tape in fitting.tapes if not tape.length_m]
+        towards_walls = (_NAME_DIRECTIONS @ np.reshape(own_walls, (-1, 2)).T).sum(axis=1)
+        best = np.lexsort((towards_walls, overlap_m.prod(axis=2).sum(axis=1), is_cut_off))[0]
         places.append(options[best])
         taken.append((options[best], half_m))
     names = [fitting.name for fitting in fittings]

@@ -64,8 +64,6 @@ def _count_sections(placement: Placement, figure_name: str) -> list[Section]:
     metrics = placement.confirmation.metrics
     shown = {name: metrics[name] for name in count_metrics(placement)}
     rows = placement.by_count.select("anchors", *interval_columns(shown)).sort("anchors")
-    line = (
-        "The best layout that the search found for each number that it tried. Errors are in metres."
-    )
+    line = "One layout for each number that the search tried. Errors are in metres."
     figure = count_figure(placement, figure_name)
     return [Section("How many anchors", [line], TextTable.of(rows, metrics), [figure])]
