@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from PIL import Image
 
 from floorwave.analysis.garbage import collect_garbage_rarely
@@ -105,8 +106,9 @@ def two_levels(rooms):
 @pytest.fixture(autouse=True)
 def blank_pictures(request, monkeypatch):
     """Only the tests of reports render their PNGs. Others build each figure and save a blank."""
-    if request.path.name.startswith("test_report"):
+    if request.path.name.startswith("test_report") or "plots" in request.node.name:
         return
+    monkeypatch.setattr(ConstrainedLayoutEngine, "execute", lambda *_: None)
     render = Figure.savefig
 
     def save(figure, path, **options):

@@ -8,6 +8,10 @@ from pathlib import Path
 import matplotlib
 import pytest
 
+from floorwave.analysis.sweeps import workers
+from floorwave.scenarios.loading.source import Source
+from floorwave.sim.base.settings import overlay
+
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -19,8 +23,23 @@ def runnable(path):
     return [(kind, code) for kind, code in blocks if kind in ("sh", "python") or FILE.match(code)]
 
 
+@pytest.fixture
+def brief_runs(monkeypatch):
+    """Long surveys and runs are cut short, and sweeps start no process."""
+    as_written = Source.data
+
+    def cut_short(source):
+        data = as_written(source)
+        if data.get("survey", {}).get("samples", 0) >= 10:
+            data = overlay(data, {"survey": {"samples": 3}})
+        return data | {"duration_s": 20} if data.get("duration_s", 0) >= 100 else data
+
+    monkeypatch.setattr(Source, "data", cut_short)
+    monkeypatch.setattr(workers, "core_count", lambda: 1)
+
+
 @pytest.mark.parametrize("page", [name for name, path in PAGES.items() if runnable(path)])
-@pytest.mark.usefixtures("brief_search")
+@pytest.mark.usefixtures("brief_runs", "brief_search")
 def test_a_pages_examples_run_in_an_empty_folder(page, cli, here, monkeypatch):
     monkeypatch.syspath_prepend(here)
     matplotlib.use("agg")

@@ -14,6 +14,7 @@ STORED = Path(__file__).with_name("format_1")
 
 def test_a_scenario_runs_as_written_and_as_resolved():
     former_defaults = {f"localizers.{name}.range_weight": 21 for name in ("fpl", "pso-rf-fpl")}
+    former_defaults |= {"localizers.hybrid-pf.gain_sd_db": 1}
     written = run(STORED / "scenario.yaml", overrides=former_defaults | {"conditions": "ideal"})
     resolved = run(STORED / "resolved.yaml")
     assert len(written.scores) == 7

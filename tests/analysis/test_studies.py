@@ -15,6 +15,7 @@ def test_every_study_runs_and_finds_its_published_figures(name):
         "lora-weight": ["fpl"],
         "lora-filter": ["fpl"],
         "ageing": ["wknn"],
+        "capacity": ["wknn"],
         "levels": ["sorensen-knn"],
     }
     result = study(name, seeds=1, workers=1, overrides=small, localizers=localizers.get(name))

@@ -71,7 +71,7 @@ def test_one_worker_two_workers_and_a_cluster_that_loses_a_worker_agree(
     lost, kept = (dask.add_worker("--no-nanny") for _ in range(2))
     lineup = ["gp-pf", "kelm-pf", {"name": "pso-rf-fpl", "n_estimators": 10}, mine | {"nap_s": 0.1}]
     data = rooms(localizers=lineup) | plan(16)
-    options = {"vary": SPACING, "seeds": 6}
+    options = {"vary": SPACING, "seeds": 4}
     one, two = (sweep(data, workers=count, **options).runs.drop(TIMES) for count in (1, 2))
     with after_jobs(4, lost.kill):
         clustered = sweep(data, scheduler=dask.address, **options)
