@@ -3,12 +3,12 @@
 import numpy as np
 
 from ...localizers.fitting.robust import median
+from ...sim.base.angles import wrap_deg
 from ...sim.base.arrays import Floats
 from ...sim.channel.spec import AzimuthSpec
 from ...sim.recording.kinds import AZIMUTH
 from ...sim.recording.site import Site
 from ...sim.recording.survey import Survey
-from ...sim.sensors.azimuth import wrap_deg
 from .blocks import Block, plain_float
 from .receiver import has_repeats
 
