@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....sim.base.arrays import Floats, Ints
-from .columns import RADIO_KINDS, RSSI_KIND
+from .columns import RSSI_KIND
 from .likelihood import Hypotheses, LevelModel, log_posterior
 from .observations import Observations
 from .site_model import SiteModel
@@ -14,6 +14,7 @@ _PATCH_CELLS = 16  # a square of 4 by 4, for which one cell stands in the first 
 _FEWEST_CELLS_TO_THIN = 1000
 _PATCH_BLUR = 2  # that cell is seldom in the middle, and a patch at an edge is no square
 _PRUNING_LOG_RATIO = 16.0  # what lies this far behind the best is not looked at more closely
+_GEOMETRIC_PRUNING_LOG_RATIO = 40.0  # a sharp peak can hide between the patches' cells
 
 # Ranges and angles can be far finer than a cell. The likeliest squares are then split, 3 by 3.
 _MOST_SPLITS = 5
@@ -80,6 +81,7 @@ class ScanPosterior:
         self._scans = scans
         self._t = t
         self._exponents = exponents
+        self._is_geometric = scans.count[t, RSSI_KIND + 1 :].any()
 
     def log_mass(self, level: LevelModel, squares: Squares) -> Floats:
         """(squares,): the unnormalised log-probability of each."""
@@ -101,7 +103,8 @@ class ScanPosterior:
             self.log_mass(level, _patches(level, cell))
             for level, cell in zip(levels, cells, strict=True)
         ]
-        least = max(log_mass.max() for log_mass in patches) - _PRUNING_LOG_RATIO
+        log_ratio = _GEOMETRIC_PRUNING_LOG_RATIO if self._is_geometric else _PRUNING_LOG_RATIO
+        least = max(log_mass.max() for log_mass in patches) - log_ratio
         return [
             cell[np.repeat(log_mass >= least, _PATCH_CELLS)[: len(cell)]]
             for cell, log_mass in zip(cells, patches, strict=True)
@@ -138,7 +141,7 @@ class ScanPosterior:
     def _integrate(self, level: LevelModel, squares: Squares) -> tuple[Squares, Floats]:
         """The squares, split where that is needed, and their `log_mass`."""
         log_mass = self.log_mass(level, squares)
-        if not self._scans.count[self._t, RSSI_KIND + 1 : len(RADIO_KINDS)].any():
+        if not self._is_geometric:
             return squares, log_mass
         for _ in range(_MOST_SPLITS):
             if _normalise(log_mass).max() < _SPLIT_ABOVE_SHARE:
