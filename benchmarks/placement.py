@@ -22,6 +22,7 @@ from floorwave.analysis.placement.objective import Objective
 from floorwave.analysis.placement.problem import PlacementProblem
 from floorwave.analysis.placement.surrogate import Assumptions
 from floorwave.scenarios import Scenario
+from floorwave.scenarios.loading.opening import open_scenario
 
 LOCALIZER = "hybrid-pf"
 BRIEF = {"duration_s": 30, "survey.spacing_m": 2, "survey.samples": 10}
@@ -40,7 +41,7 @@ FLOORS = {
     "L shape, UWB": (L_SHAPE, 6, WIFI | {"radio.technology": "uwb"}),
     "hospital": ("hospital", 9, {}),
 }
-DEFAULT_FLOORS = ["lab", "cross-room", "L shape"]
+DEFAULT_FLOORS = ["lab", "L shape"]
 
 SEARCHES = 4  # of each kind, on different random numbers
 # With 16 particles, 49 iterations score as many layouts as 4 drafts do in 196 more exchanges each.
@@ -79,7 +80,7 @@ def main(names: list[str]) -> None:
         placement = place(
             scenario, anchors=count, overrides=BRIEF | overrides, localizer=LOCALIZER, workers=1
         )
-        searches = compare_searches(placement.scenario)
+        searches = compare_searches(open_scenario(placement.scenario).choose([LOCALIZER]).build())
         print(f"\n{name}: {process_time() - started_s:.0f} s", flush=True)
         for table in (placement.layouts, placement.robustness, searches):
             print(TextTable.of(table).markdown(), flush=True)

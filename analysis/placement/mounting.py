@@ -132,9 +132,8 @@ class MountingSurfaces:
             is_on_left = off_wall_m > 0
         else:  # typed on the wall's very line, so it is taken to be indoors
             is_on_left = self.floor.covers(xy + _OFF_WALL_M * left[None]).item()
-        east, north = left if is_on_left else -left
-        point = round(np.arctan2(north, east) / (2 * np.pi) * len(_COMPASS))
-        return Mount("wall", self._names[piece], _COMPASS[point], self._ends[piece])
+        side = compass_point(left if is_on_left else -left)
+        return Mount("wall", self._names[piece], side, self._ends[piece])
 
     def displace(self, xy: Floats, radians: Floats) -> Floats:
         """(n, 2) positions, each moved by the mounting error in its direction of `radians` (n,).
@@ -181,6 +180,12 @@ class MountingSurfaces:
             turn_deg = np.degrees(np.diff(np.unwrap(np.arctan2(dy, dx))))
             corners += [points[0], points[-1], *points[1:-1][abs(turn_deg) > _LEAST_CORNER_DEG]]
         return shapely.STRtree(np.asarray(shapely.points(corners)))
+
+
+def compass_point(direction: Floats) -> str:
+    """The nearest of eight points of the compass to a (2,) direction, with +y north."""
+    east, north = direction
+    return _COMPASS[round(np.arctan2(north, east) / (2 * np.pi) * len(_COMPASS))]
 
 
 def surfaces_of(scenario: Scenario) -> list[MountingSurfaces]:

@@ -37,7 +37,7 @@ def robustness_table(planner: Planner, proposal: Proposal) -> pl.DataFrame:
     rows = [_row(proposal.confirmation, PLACED, problem.target) | {"case": _AS_PLANNED}]
     rows += [_row(trial, case, problem.target) for case in complete_layouts(trial)]
     value = pl.col(problem.metric)
-    change = pl.when(value.first() != 0).then(100 * (value / value.first() - 1))
+    change = pl.when(value.first() != 0).then(100 * (value - value.first()) / value.first())
     return pl.DataFrame(rows).with_columns(change_percent=change.round(1))
 
 
