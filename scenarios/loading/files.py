@@ -1,5 +1,8 @@
 """Scenario files: finding them, reading them, and laying each over the one that it extends."""
 
+from copy import deepcopy
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +19,8 @@ from .overrides import ready_for_plan, with_conditions_block
 MAX_SCENARIO_MB = 2
 _MAX_ANCESTORS = 5
 _SHIPPED = Path(__file__).parents[1]
+
+_parse_once = lru_cache(_MAX_ANCESTORS + 1)(parse)  # each cell of a sweep reads its bases again
 
 
 def built_in(kind: str = "builtin") -> dict[str, Path]:
@@ -48,7 +53,8 @@ def read_document(path: Path) -> tuple[Document, dict[str, Any]]:
     """The file as written; and its data, named after the file and with every path absolute."""
     name = path.name if path.is_relative_to(_SHIPPED) else str(path)
     text = decode(read_bytes(path, MAX_SCENARIO_MB), path)
-    document = parse(text, name)
+    parsed = _parse_once(text, name)
+    document = replace(parsed, data=deepcopy(parsed.data))
     if not isinstance(document.data, dict):
         raise InputError(f"{name}:1: a scenario has keys such as floor. See floorwave new.")
     data = migrate(document.data, text)

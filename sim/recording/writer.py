@@ -124,7 +124,8 @@ def _manifest(recording: Recording) -> Content:
     provenance = recording.provenance
     accept = set(provenance.accept or ())
     if provenance.source == SIMULATED or provenance.accept is not None:
-        accept |= {finding.check for finding in recording_findings(recording, ROW_NUMBERS, {})}
+        findings = recording_findings(recording, ROW_NUMBERS, {}, is_new=False)
+        accept |= {finding.check for finding in findings}
     return manifest_text(recording, sorted(accept))
 
 
