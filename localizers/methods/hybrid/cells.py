@@ -17,6 +17,8 @@ from .columns import RADIO_KINDS
 _FINEST_CELL_M = 0.25  # a door is a few of these wide
 _CELLS_PER_RESOLUTION = 1.5
 _MOST_CELLS = 20_000
+_MOST_CELLS_PER_NODE = 4  # of a survey so large that this is more
+_CELLS_TOLERANCE = 1.2  # larger cells cover a ragged edge less tightly
 _MOST_BOX_SQUARES = 1_000_000
 _STRAY_NEIGHBOURS = 32
 _LEAST_STRAY_M = 0.5
@@ -105,6 +107,10 @@ def _surveyed_ground(survey: Survey, reach_m: float, cell_m: float, coarseness: 
     to_node_m, _ = nearest(nodes, box.centres, within_m=max(reach_m, cell_m))
     grid = box.where(np.isfinite(to_node_m.ravel()))
     centres = grid.centres
+    most = max(_MOST_CELLS, _MOST_CELLS_PER_NODE * len(nodes)) / coarseness**2
+    if len(centres) > _CELLS_TOLERANCE * most:
+        affordable_m = cell_m * np.sqrt(len(centres) / most)
+        return _surveyed_ground(survey, reach_m, affordable_m / coarseness, coarseness)
     return Region(grid, centres, np.zeros(len(centres), np.float32))
 
 

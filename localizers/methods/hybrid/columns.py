@@ -62,5 +62,7 @@ class SiteColumns:
             rows.append(heard.rows)
             columns.append(column)
             values.append(np.where(column >= 0, heard.values, np.nan))
-        entries = map(np.concatenate, (rows, columns, values))
-        return SparseRows.of_entries((len(readings), len(self)), *entries)
+        shape = (len(readings), len(self))
+        return SparseRows.of_entries(
+            shape, np.concatenate(rows), np.concatenate(columns), np.concatenate(values)
+        )

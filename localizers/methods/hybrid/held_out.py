@@ -177,7 +177,7 @@ def _tabulate(fold: _Fold, t: int, survey: Survey) -> _Trials:
     row = fold.rows[t]
     level = fold.model.levels[int(np.broadcast_to(survey.level, len(survey))[row])]
     per_weight = np.ones(TERMS)
-    per_weight[: len(RADIO_KINDS)] = 1 / np.sqrt(fold.scans.count[t] + 1)
+    per_weight[: len(RADIO_KINDS)] = 1 / np.sqrt(fold.scans.total_weight[t] + 1)
     exponents = np.minimum(fold.model.weights * per_weight, 1)
     posterior = ScanPosterior(fold.model, fold.scans, t, exponents)
     (cells,) = posterior.likely_cells([level])
@@ -192,6 +192,6 @@ def _tabulate(fold: _Fold, t: int, survey: Survey) -> _Trials:
     used = slice(len(squares.cell))
     trial.log_area[used] = 2 * np.log(squares.side_m)
     trial.offset_m[used] = squares.xy - survey.xy[row]
-    for term in [*np.flatnonzero(fold.scans.count[t]), MATCHES, PRIOR]:
+    for term in [*np.flatnonzero(fold.scans.total_weight[t]), MATCHES, PRIOR]:
         trial.terms[term, used] = posterior.log_density(level, squares, np.eye(TERMS)[term])
     return trial

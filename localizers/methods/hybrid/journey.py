@@ -54,7 +54,7 @@ class Path(NamedTuple):
 
     def take(self, rows: Ints | slice) -> Self:
         """Some of the scans."""
-        matches = Matches(*(part[rows] for part in self.matches))
+        matches = Matches._make(part[rows] for part in self.matches)
         return type(self)(self.table[rows], matches, self.t_s[rows], self.step_m[rows])
 
     def reverse(self) -> Self:

@@ -138,10 +138,10 @@ class HybridPF(Method):
 
     def _locate_each(self, scans: Observations) -> tuple[Posterior, Floats]:
         """Each scan's own posterior, and its probability of each level (scans, levels)."""
-        posterior = Posterior.unknown(len(scans.count))
-        probability = np.zeros((len(scans.count), len(self._model.levels)))
+        posterior = Posterior.unknown(len(scans.total_weight))
+        probability = np.zeros((len(scans.total_weight), len(self._model.levels)))
         exponents = self._model.exponents(scans)
-        for t in np.flatnonzero(scans.count.any(axis=1)).tolist():
+        for t in np.flatnonzero(scans.total_weight.any(axis=1)).tolist():
             fix = ScanPosterior(self._model, scans, t, exponents[t]).fix()
             posterior.xy[t], posterior.radius95_m[t], probability[t] = fix
         # A scan that is less like the survey than its own held-out samples were errs more.
@@ -161,18 +161,19 @@ class HybridPF(Method):
             share *= _SMOOTHED_LASTING_SHARE
         lasting_m = share * self._calibration.error95_m
         radius_m = np.hypot(constants.cloud_radius_share * posterior.radius95_m, lasting_m)
-        track = Track(posterior.xy, radius_m, level)
         if self.online:  # the first scan has no past, so its exact posterior is the best there is
-            for whole, first in zip(track, self._track_standing(table[:1], scans), strict=True):
-                whole[:1] = first
-        return track
+            first = self._track_standing(table[:1], scans)
+            posterior.xy[:1] = first.xy
+            radius_m[:1] = np.asarray(first.radius95_m)
+            level[:1] = np.asarray(first.level)
+        return Track(posterior.xy, radius_m, level)
 
     def _decide_levels(self, table: SparseRows, scans: Scans) -> Ints:
         levels = np.array(list(self._model.levels))
         if len(levels) == 1:
             return np.full(len(scans), levels[0])
         _, probability = self._locate_each(self._model.observe(table, scans.height_m))
-        has_vote = probability.any(axis=1)
+        has_vote = probability.sum(axis=1) > 0
         return decide_levels(levels, self._elevation_m, probability, has_vote, scans, self.online)
 
     def _follow(self, path: Path, level: Ints, scans: Scans, rng: np.random.Generator) -> Posterior:

@@ -21,7 +21,7 @@ class Observations(NamedTuple):
         previous: (readings,): the same column's value in the scan before, or NaN.
         weight: (readings,): under 1 if the anchor errs with others, or was heard only at times.
         samples: (readings,): how many were averaged into `value`.
-        count: (scans, kinds): the sum of the weights.
+        total_weight: (scans, kinds): the sum of the weights.
         height_m: Of the tag.
         matches: The survey nodes that are most like each scan.
     """
@@ -32,7 +32,7 @@ class Observations(NamedTuple):
     previous: Floats
     weight: Floats
     samples: Floats
-    count: Floats
+    total_weight: Floats
     height_m: float
     matches: Matches
 
@@ -59,7 +59,9 @@ def observe(
         previous=previous,
         weight=weight.astype(np.float32),
         samples=samples.astype(np.float32),
-        count=np.bincount(group, weight, len(table) * kinds).reshape(-1, kinds).astype(float),
+        total_weight=np.bincount(group, weight, len(table) * kinds)
+        .reshape(-1, kinds)
+        .astype(float),
         height_m=float(height_m),
         matches=matches,
     )

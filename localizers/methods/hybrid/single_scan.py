@@ -81,7 +81,7 @@ class ScanPosterior:
         self._scans = scans
         self._t = t
         self._exponents = exponents
-        self._is_geometric = scans.count[t, RSSI_KIND + 1 :].any()
+        self._is_geometric = scans.total_weight[t, RSSI_KIND + 1 :].any()
 
     def log_mass(self, level: LevelModel, squares: Squares) -> Floats:
         """(squares,): the unnormalised log-probability of each."""
@@ -96,7 +96,7 @@ class ScanPosterior:
 
     def likely_cells(self, levels: list[LevelModel]) -> list[Ints]:
         """For each level, the cells of the patches that a first pass does not rule out."""
-        cells = [np.arange(len(level.cells.side_m)) for level in levels]
+        cells: list[Ints] = [np.arange(len(level.cells.side_m)) for level in levels]
         if sum(map(len, cells)) < _FEWEST_CELLS_TO_THIN:
             return cells
         patches = [
@@ -149,7 +149,9 @@ class ScanPosterior:
             order = np.argsort(-log_mass, kind="stable")
             kept = order[_SQUARES_SPLIT:]
             parts = _split(squares.take(order[:_SQUARES_SPLIT]))
-            squares = Squares(*map(np.concatenate, zip(squares.take(kept), parts, strict=True)))
+            squares = Squares._make(
+                map(np.concatenate, zip(squares.take(kept), parts, strict=True))
+            )
             log_mass = np.concatenate([log_mass[kept], self.log_mass(level, parts)])
         return squares, log_mass
 

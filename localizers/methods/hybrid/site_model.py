@@ -125,10 +125,10 @@ class SiteModel:
 
         Anchors err together, so n readings of a kind count as b √n, where b is the kind's weight.
         """
-        exponents = np.tile(self.weights, (len(scans.count), 1))
+        exponents = np.tile(self.weights, (len(scans.total_weight), 1))
         kinds = slice(len(RADIO_KINDS))
-        exponents[:, kinds] = np.minimum(self.weights[kinds] / np.sqrt(scans.count + 1), 1)
-        is_geometric_fix = scans.count[:, RSSI_KIND + 1 :].sum(axis=1) >= _FEWEST_FOR_FIX
+        exponents[:, kinds] = np.minimum(self.weights[kinds] / np.sqrt(scans.total_weight + 1), 1)
+        is_geometric_fix = scans.total_weight[:, RSSI_KIND + 1 :].sum(axis=1) >= _FEWEST_FOR_FIX
         exponents[is_geometric_fix | (scans.matches.distance >= 1), MATCHES] = 0
         return exponents
 

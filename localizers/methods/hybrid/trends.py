@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....sim.base.arrays import Floats, Ints
+from ....sim.base.arrays import Bools, Floats, Ints
 from ....sim.base.tiles import blocks
 from ....sim.recording.kinds import ARRIVAL, AZIMUTH, RANGE, RSSI, Kind
 from ....sim.recording.places import Places, distance_m
@@ -71,7 +71,7 @@ def weak_rssi_dbm(survey: Survey) -> float:
     return float(np.percentile(heard_dbm, _WEAK_PERCENTILE)) if len(heard_dbm) else 0.0
 
 
-def _has_line(survey: Survey) -> Floats:
+def _has_line(survey: Survey) -> Bools:
     """(anchors,): whether each gave a range, or RSSI at enough nodes to show where it is."""
     nodes = np.bincount(survey.heard_by_node(RSSI).mean.columns, minlength=survey.shape[1])
     is_enough = nodes >= min(FEWEST_NODES, len(survey.node_xy))

@@ -90,7 +90,7 @@ def track_walking(
     Each estimate uses `lag` later scans, or more.
     """
     model = _Model(level, visibility, motion, journey, RandomPool.draw(rng))
-    heard = journey.scans.count.any(axis=1)
+    heard = journey.scans.total_weight.sum(axis=1) > 0
     schedule = Schedule(heard, stale, _RESAMPLE_BELOW_SHARE * count, lag)
     posterior = Posterior.unknown(len(heard))
     _run(model, Particles.allocate(count, STATE_SIZE, lag), schedule, posterior, rng)
