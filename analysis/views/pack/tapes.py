@@ -10,8 +10,8 @@ import shapely
 from ....scenarios.plans.drawing import Drawing
 from ....sim.base.arrays import Floats
 from ....sim.site.floor import Floor, ends_of, lines_of
+from ...placement.mounting import compass_point
 
-_SIDES = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
 _LEAST_SINE = np.sin(np.radians(50))  # between two tapes; over 45°, so their sides differ in name
 _AGAINST_M = 0.15  # an antenna this near to a wall is that of a box which hangs on it
 _SHORTEST_WALL_M = 0.3  # on less, nobody can tell what is square to it
@@ -60,13 +60,7 @@ class Tape(NamedTuple):
     @property
     def name(self) -> str:
         """Such as "north wall": the one to the north of the anchor, where north is +y."""
-        return f"{side_name(self.direction)} {self.to}"
-
-
-def side_name(direction: Floats) -> str:
-    """The nearest of eight points of the compass to a vector (2,), where north is +y."""
-    turns = np.arctan2(direction[1], direction[0]) / (2 * np.pi)
-    return _SIDES[round(turns * len(_SIDES)) % len(_SIDES)]
+        return f"{compass_point(self.direction)} {self.to}"
 
 
 class TapeMeasure:
