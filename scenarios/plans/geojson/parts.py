@@ -29,6 +29,11 @@ _HELD_BY_OUTLINE = 0.9  # of all corners, if it says that it is the outline; els
 _DRAWN_SHARE = 0.2
 _DOOR_WIDTHS_M = (0.1, 100)  # what DoorSpec takes
 _WIDTH_TAG = re.compile(r"(\d{1,2}(\.\d+)?) ?m?")
+# The properties that are read here. Others, such as an id or a date, make no feature another thing.
+_READ_TAGS = (
+    *("name", "ref", "indoor", "layer", "width"),
+    *(Surface.model_fields | DoorSpec.model_fields | ObstacleSpec.model_fields),
+)
 
 
 def shapes_of(features: list[Feature], spec: PlanSpec) -> PlanShapes:
@@ -38,6 +43,7 @@ def shapes_of(features: list[Feature], spec: PlanSpec) -> PlanShapes:
         InputError: A property has a wrong value, or the shapes are too tangled.
         AmbiguousPlanError: It is in doubt whether the rooms' sides are walls.
     """
+    features = _without_repeats(features)
     sides = {feature: _sides(feature.geometry) for feature in features}
     try:  # before any polygon is mended
         check_complexity(np.concatenate(list(sides.values())))
@@ -75,6 +81,15 @@ def shapes_of(features: list[Feature], spec: PlanSpec) -> PlanShapes:
     shapes.walls_implied = bool(walled_rooms)
     shapes.lines = _wall_lines(walls, walled_rooms, sides)
     return shapes
+
+
+def _without_repeats(features: list[Feature]) -> list[Feature]:
+    """An export may hold a feature twice, which would double a room, or an obstacle's loss."""
+    first: dict[tuple[Any, ...], Feature] = {}
+    for feature in features:
+        meaning = [str(feature.tags.get(key)) for key in _READ_TAGS]
+        first.setdefault((feature.geometry.normalize().wkb, feature.kind, *meaning), feature)
+    return list(first.values())
 
 
 def _find_outline(features: list[Feature]) -> Feature | None:

@@ -107,6 +107,14 @@ def test_a_few_unmarked_shapes_do_not_take_the_rooms_walls_away(plans, strays):
     assert len(floor.spec.doors) == 3
 
 
+def test_a_feature_that_is_exported_twice_counts_once(plans):
+    features = [*SHOPS, (box(3, 12, 5, 14), {"kind": "obstacle"})]
+    again = [(shape.reverse(), tags | {"id": "later"}) for shape, tags in features]
+    once = plans.floor(plans.geojson(*features)).spec
+    assert plans.floor(plans.geojson(*features, *again)).spec == once
+    assert [room.name for room in once.rooms] == ["shop", "shop 2", "shop 3"]
+
+
 def test_one_marked_wall_among_many_rooms_is_asked_about(plans):
     path = plans.geojson(*SHOPS, (LineString([(3, 12), (8, 12)]), {"kind": "wall"}))
     assert "room_walls: true" in plans.refusal(path)
