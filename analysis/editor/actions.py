@@ -17,6 +17,9 @@ from .draft import Draft
 from .jobs import Outcome
 from .layout import Data, with_stand_in_anchor
 
+# `place` drops these from the scenario that it writes, but the page takes only its anchors.
+_KEYS_THAT_THIN_ANCHORS = ("anchors_in_use", "anchors_per_level")
+
 
 class Commands(NamedTuple):
     """The functions of the Python API that the buttons call."""
@@ -46,6 +49,12 @@ def place_on_draft(
 ) -> Outcome:
     """Places anchors on this layout, with the report in `results/NAME-placed`."""
     data = _permitted_data(draft, layout)
+    for key in _KEYS_THAT_THIN_ANCHORS:
+        if data.get(key):
+            raise InputError(
+                f"{key} would apply to the placed anchors too, and leave some of them unused. "
+                "Take it out of the file, then place again."
+            )
     path = _results_folder(draft, "-placed") / "placed.yaml"
     placement = commands.place(data, path, **options.model_dump())
     anchors = [_as_typed(anchor, layout["anchors"]) for anchor in placement.scenario.anchors]
@@ -71,8 +80,8 @@ def _as_typed(anchor: AnchorSpec, own_anchors: list[Data]) -> Data:
     """A placed anchor has its radio spelt out. It takes the user's own words for that again."""
     keys = anchor.model_dump(mode="json", exclude_defaults=True, exclude={"radio"})
     namesakes = [own for own in own_anchors if own["name"] == anchor.name]
-    alike = [own for own in own_anchors if own.get("technology") == anchor.technology]
-    model = next(iter(namesakes + alike), {})
+    movable = [own for own in own_anchors if not own.get("fixed")]
+    model = next(iter(namesakes + movable + own_anchors), {})  # as `place` chooses for a new one
     return keys | {"radio": model["radio"]} if "radio" in model else keys
 
 

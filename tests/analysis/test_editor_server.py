@@ -11,11 +11,13 @@ from threading import Event
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from floorwave.analysis import edit
 from floorwave.analysis.editor.jobs import Job
+from floorwave.analysis.placement.problem import PlacementProblem
 from floorwave.scenarios import load_scenario
 from floorwave.sim.base.progress import with_progress
 
@@ -176,6 +178,28 @@ def test_placed_anchors_come_back_as_a_layout_that_can_be_saved(serve, rooms, mo
     assert changes == {"anchors": anchors[:3], "events": events[:1]}
     page.layout |= changes
     assert page.post("save")[0] == 200
+
+
+def test_an_added_anchor_keeps_the_radio_that_it_was_placed_with(serve, rooms, monkeypatch):
+    def place(scenario, out, **_):
+        problem = PlacementProblem(load_scenario(scenario), {}, "rmse_m")
+        layout = problem.layout_at(np.array([[1, 1], [2, 2]]), np.zeros(2, int), np.ones(2, bool))
+        placed = load_scenario(problem.scenario_data(layout))
+        return SimpleNamespace(scenario=placed, answer="Placed.", notes=[])
+
+    monkeypatch.setattr(import_module("floorwave.analysis.api.edit"), "place", place)
+    first, second, *_ = rooms()["anchors"]
+    anchors = [
+        first | {"fixed": True, "radio": {"noise_db": 9}},
+        second | {"radio": {"noise_db": 1}},
+    ]
+    placed = serve(anchors=anchors).perform("place")["changes"]["anchors"]
+    assert [anchor["radio"]["noise_db"] for anchor in placed] == [9, 1, 1]
+
+
+def test_anchors_are_not_placed_if_the_file_would_leave_some_unused(serve):
+    status = serve(anchors_in_use=2).perform("place", options={"anchors": 3})
+    assert status["error"].startswith("anchors_in_use would apply")
 
 
 def test_a_job_tells_its_progress_and_can_be_stopped():
