@@ -17,6 +17,7 @@ _HEADINGS = {  # of columns that are not metrics
     "asked_rate_hz": "asked rate, Hz",
     "current_ma": "current, mA",
     "same_inputs": "same inputs",
+    "change_percent": "change, %",
 }
 _UNITS_LEFT_OUT = ("", "m")  # a table's caption says that errors are in metres
 _TYPED_DECIMALS = 6  # a number with more was computed
@@ -145,10 +146,12 @@ def _formatter(column: pl.Series, metrics: Metrics) -> Callable[[Any], str]:
         return "{:,}".format
     if name == "share":
         return lambda share: f"{100 * share:.1f} %"
+    if name == "change_percent":
+        return "{:z.1f}".format
     if name in ("asked_rate_hz", "current_ma"):  # these span many powers of ten
         return "{:.3g}".format
     is_typed = "." in name or name == "published"  # a varied key, or a paper's figure
-    return _as_typed if is_typed else "{:.2f}".format
+    return _as_typed if is_typed else "{:z.2f}".format
 
 
 def _as_typed(value: float) -> str:

@@ -155,7 +155,7 @@ class Metric:
 
     def number(self, value: float) -> str:
         """A value as people read it, without its unit: "1.23", or "94.6" for a share."""
-        return f"{100 * value:.1f}" if self.share else f"{value:.{self.decimals}f}"
+        return f"{100 * value:z.1f}" if self.share else f"{value:z.{self.decimals}f}"
 
     def text(self, value: float) -> str:
         """A value with its unit: "1.23 m" or "94.6 %"."""

@@ -132,6 +132,11 @@ def test_a_unit_other_than_metres_is_in_the_heading():
     assert table.rows == [["1.3", "2.0"]]
 
 
+def test_a_number_that_rounds_to_zero_has_no_sign():
+    frame = pl.DataFrame({"x": [-0.001], "change_percent": [-0.0], "rmse_m_low": [-0.001]})
+    assert TextTable.of(frame).rows == [["0.00", "0.0", "0.00"]]
+
+
 def test_a_sweep_shows_the_metrics_that_do_not_rank_it(swept, folders):
     first = rows_of(folders["sweep"], "Every metric")[0]
     assert first["p90"] == f"{swept.summary['p90_m'][0]:.2f}"

@@ -53,8 +53,7 @@ def _robustness_sections(placement: Placement) -> list[Section]:
     if placement.robustness.is_empty():
         return []
     line = "The placed layout on the same seeds, with one thing changed. Errors are in metres."
-    rows = placement.robustness.rename({"change_percent": "change, %"})
-    table = TextTable.of(rows, placement.confirmation.metrics)
+    table = TextTable.of(placement.robustness, placement.confirmation.metrics)
     return [Section("If things are not as planned", [line], table)]
 
 
