@@ -55,6 +55,7 @@ def place_on_draft(
                 f"{key} would apply to the placed anchors too, and leave some of them unused. "
                 "Take it out of the file, then place again."
             )
+    draft.underlays.save(layout)  # the pack is drawn on them
     path = _results_folder(draft, "-placed") / "placed.yaml"
     placement = commands.place(data, path, **options.model_dump())
     anchors = [_as_typed(anchor, layout["anchors"]) for anchor in placement.scenario.anchors]

@@ -197,6 +197,18 @@ def test_an_added_anchor_keeps_the_radio_that_it_was_placed_with(serve, rooms, m
     assert [anchor["radio"]["noise_db"] for anchor in placed] == [9, 1, 1]
 
 
+def test_an_underlay_that_is_not_yet_saved_is_there_for_the_pack(serve, monkeypatch):
+    def place(scenario, out, **_):
+        content = Path(scenario["floor"]["underlay"]["file"]).read_bytes()
+        return SimpleNamespace(scenario=load_scenario(scenario), answer=len(content), notes=[])
+
+    monkeypatch.setattr(import_module("floorwave.analysis.api.edit"), "place", place)
+    page = serve()
+    page.send("drafts/0/uploads?name=a.png", picture("PNG"))
+    page.layout["levels"][0]["floor"]["underlay"] = {"file": "a.png", "width_m": 20}
+    assert page.perform("place")["answer"] == len(picture("PNG"))
+
+
 def test_anchors_are_not_placed_if_the_file_would_leave_some_unused(serve):
     status = serve(anchors_in_use=2).perform("place", options={"anchors": 3})
     assert status["error"].startswith("anchors_in_use would apply")
