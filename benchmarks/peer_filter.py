@@ -91,7 +91,8 @@ def stone_soup(anchors: np.ndarray, scans: np.ndarray, count: int) -> np.ndarray
 
 def main() -> None:
     open_room = {"floor.walls": [], "floor.doors": [], "radio.dropout.probability": 0}
-    recording = simulate("lab", overrides=open_room | {"duration_s": 1000, "tags.walker.count": 1})
+    one_walk = {"conditions": "ideal", "duration_s": 1000, "tags.walker.count": 1}
+    recording = simulate("lab", overrides=open_room | one_walk)
     tag = recording.tags[0]
     readings = tag.scans.rssi_dbm.astype(float)
 

@@ -40,7 +40,7 @@ def differt_counter(ends: np.ndarray, source: np.ndarray, order: int) -> Callabl
 def tracer_of(data: dict[str, Any], order: int) -> Tracer:
     """Ours, leaving out no path for being weak."""
     multipath = {"model": "rays", "order": order, "dynamic_range_db": 140}
-    scenario = load_scenario(data, {"radio.multipath": multipath})
+    scenario = load_scenario(data, {"conditions": "ideal", "radio.multipath": multipath})
     return Tracer(scenario.geometry.floors[0].faces(), scenario.radio)
 
 

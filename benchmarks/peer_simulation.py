@@ -2,11 +2,12 @@
 
 There are two peers. The fair one asks for all of an anchor's links at once. The other is the
 SimPy loop over links that one would write first. Both are given the tags' positions, and skip
-the survey and the air, which flatters them.
+the survey and the air, which flatters them. Arguments are durations in seconds.
 """
 
 import json
 import math
+import sys
 from collections.abc import Generator
 from functools import partial
 from pathlib import Path
@@ -113,6 +114,7 @@ def link_by_link(scenario: dict[str, Any], paths: list[np.ndarray]) -> list[tupl
 def compare(duration_s: float) -> None:
     """Prints the times of both peers, of `simulate` in Python, and of the command."""
     scenario = hall(walls=200, anchors=16, tags=50, duration_s=duration_s)
+    scenario["conditions"] = "ideal"  # the channel that the peers have
     paths = [tag.true_xy for tag in simulate(scenario).tags]
     some_scans = [path[::LOOP_STRIDE] for path in paths]
     bulk_s = best_s(partial(in_bulk, scenario, paths), 2)
@@ -129,5 +131,5 @@ def compare(duration_s: float) -> None:
 
 
 if __name__ == "__main__":
-    compare(duration_s=600)
-    compare(duration_s=3600)
+    for seconds in sys.argv[1:] or [600]:
+        compare(duration_s=int(seconds))
