@@ -100,4 +100,4 @@ def _gain_text(confirmation: Sweep, rival: str) -> str:
     if not (value and any(gain)):  # as for the placed layout itself, under either name
         return ""
     mean, low, high = (100 * (end or 0) / value for end in gain)
-    return f"{mean:.0f} % ({low:.0f} to {high:.0f})"
+    return f"{mean:z.0f} % ({low:z.0f} to {high:z.0f})"
