@@ -108,14 +108,16 @@ class PlacementProblem:
         return self.fixed + movable
 
     def layout_keys(self, layout: Layout) -> dict[str, Any]:
-        """The scenario's keys that a layout changes. Events of anchors that it lacks are gone."""
+        """The scenario's keys that a layout changes. None names an anchor that it lacks."""
         names = {anchor["name"] for anchor in layout}
         events = [
             event
             for event in self._data["events"]
             if event["anchor"] is None or event["anchor"] in names
         ]
-        return {"anchors": layout, "events": events}
+        withheld = [name for name in self.scenario.told.except_anchors if name in names]
+        told = self._data["told"] | {"except_anchors": withheld}
+        return {"anchors": layout, "events": events, "told": told}
 
     def scenario_data(self, layout: Layout) -> dict[str, Any]:
         """The scenario with this layout, as plain data."""
