@@ -163,14 +163,14 @@ def _anchor_warnings(scenario: Scenario) -> list[str]:
     anchor_level = np.full(len(site.anchors), site.anchor_level)
     by_level = [site.anchor_xy[anchor_level == index] for index in range(len(site.levels))]
     bare = list(compress(site.levels, [not len(xy) for xy in by_level]))
-    in_line = list(compress(site.levels, [len(xy) and _collinear(xy) for xy in by_level]))
+    in_line = list(compress(site.levels, [len(xy) and is_collinear(xy) for xy in by_level]))
     warnings = []
     if bare:
         warnings.append(
             f"Levels without an anchor in use: {_quote(bare)}. Tags there hear only those of "
             "other levels, and are easily placed on one of those. Add an anchor."
         )
-    if _collinear(site.anchor_xy):
+    if is_collinear(site.anchor_xy):
         warnings.append(
             "The anchors are collinear, or nearly: a place and its mirror image across their "
             "line are ambiguous. Move one anchor off the line."
@@ -198,7 +198,8 @@ def _quote(levels: list[Level]) -> str:
     return ", ".join(f'"{level.name}"' for level in levels)
 
 
-def _collinear(xy: Floats) -> bool:
+def is_collinear(xy: Floats) -> bool:
+    """Whether (n, 2) points lie on one line, or nearly."""
     variances = np.abs(np.linalg.eigvalsh(np.cov(xy.T, bias=True)))
     across_m, along_m = np.sqrt(variances)
     return across_m <= _COLLINEAR_RATIO * along_m

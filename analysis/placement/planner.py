@@ -10,6 +10,7 @@ from ...sim.base.arrays import Ints
 from ...sim.base.progress import with_progress
 from ...sim.base.randomness import stream
 from ...sim.channel.anchor import Anchor
+from ..evaluation.description import is_collinear
 from ..sweeps.result import Sweep
 from .mounting import surfaces_of
 from .mounts import RULES_OF_THUMB, Mounts
@@ -75,7 +76,10 @@ class Planner:
             return self.problem.fixed
         found = self._search(count, _ASSUMPTIONS)
         candidates = {str(number): layout for number, layout in enumerate(found)}
-        candidates |= self.rules_of_thumb(count)
+        for name, layout in self.rules_of_thumb(count).items():
+            # A grid of one row must not win by luck. As a rival it can still win beyond chance.
+            if not is_collinear(np.array([anchor["at"] for anchor in layout])):
+                candidates[name] = layout
         trial = run_trial(self.problem, candidates, SEARCH_SEEDS)
 
         def loss(name: str) -> float:

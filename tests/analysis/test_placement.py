@@ -231,6 +231,23 @@ def test_place_and_its_report_warn_as_check_does_of_the_placed_scenario(cli, sce
         assert "collinear" in checked and "collinear" not in said
 
 
+def test_a_smaller_layout_withholds_only_positions_of_anchors_that_it_has(rooms):
+    problem = planner_for(rooms(told={"except_anchors": ["ap1", "ap4"]})).problem
+    smaller = load_scenario(problem.scenario_data(problem.own_layout[:3]))
+    assert smaller.told.except_anchors == ["ap1"]
+
+
+def test_a_grid_of_one_row_is_no_candidate_of_the_search(rooms, monkeypatch):
+    def stop(problem, layouts, seeds):
+        raise LookupError(*layouts)
+
+    monkeypatch.setattr("floorwave.analysis.placement.planner.run_trial", stop)
+    monkeypatch.setattr(Planner, "_search", lambda *_: [])
+    with pytest.raises(LookupError) as tried:
+        planner_for(rooms(floor={"outline": [[0, 0], [20, 0], [20, 8], [0, 8]]})).best_layout(3)
+    assert tried.value.args == ("perimeter ring",)
+
+
 @pytest.mark.usefixtures("brief_search")
 def test_a_placed_layout_that_is_collinear_is_warned_of(rooms):
     found = place(rooms(**QUICK), anchors=2, target={"p90_m": 0.1}, localizer="wknn", workers=1)
