@@ -12,6 +12,7 @@ _PERIODS = np.array([*2.0 ** np.array([8, 15, 16, 24, 31, 32, 40]), 60, 1000, 36
 _LATER_UNITS = (1.0, 1e-3, 1e-6)  # a logger may have turned its counts into seconds already
 _FEWEST_STEPS_PER_PERIOD = 5
 _GAP_MARGIN = 2  # the step across a wrap may be this much longer than any other, in time and place
+_MOST_BACKWARD_SHARE = 0.05  # of the clock's span; rows that step back further are in no order
 _BLOCKED_SHARE = 0.9  # of rows that follow one of their own anchor
 _ROWS_AFTER_STEP = 3  # fewer that lie in the past are a glitch
 
@@ -70,7 +71,9 @@ def _offsets_s(t_s: Floats, xy: Floats | None, scale: float) -> Floats:
         period_s = np.ptp(t_s) + usual_s
     if period_s is not None:
         jumps_s[crossings + 1] = -period_s * np.sign(step_s[crossings])
-    return jumps_s.cumsum()
+    offsets_s = jumps_s.cumsum()
+    is_shuffled = np.diff(t_s + offsets_s).min() < -_MOST_BACKWARD_SHARE * np.ptp(t_s)
+    return np.zeros(len(t_s)) if is_shuffled else offsets_s
 
 
 def _moves_at(crossings: Ints, xy: Floats | None) -> bool:

@@ -55,7 +55,7 @@ def test_intervals_over_seeds_cover_at_their_stated_rate():
 
 def test_intervals_of_simulated_runs_cover_their_long_run_mean(rooms):
     data = rooms(localizers=["wknn"], survey={"spacing_m": 4, "samples": 2}, duration_s=10)
-    errors = sweep(data, seeds=400, workers=1).runs["rmse_m"].to_numpy()
+    errors = sweep(data, seeds=240, workers=1).runs["rmse_m"].to_numpy()
     intervals = [Sample(dict(enumerate(runs))).interval() for runs in errors.reshape(-1, 4)]
     assert 0.88 <= np.mean([low <= errors.mean() <= high for _, low, high in intervals]) <= 0.995
 

@@ -15,10 +15,12 @@ from floorwave.sim.site.spec import FloorSpec
 SMALL = {
     "rf-fpl": {"n_estimators": 15},
     "pso-rf-fpl": {"n_estimators": 15, "folds": 2, "iterations": 5},
+    "hybrid-smoother": {"particles": 400},
 }
 EVERY = [{"name": name, **SMALL.get(name, {})} for name in LOCALIZERS.built_in]
 FILTERS = ["pf", "gp-pf", "kelm-pf", "hybrid-pf", "hybrid-smoother"]
 SORENSEN = ["sorensen-knn", "knn-kalman"]
+READ_RANGES = [entry for entry in EVERY if "range" in make_localizer(entry["name"]).inputs]
 RANGING = {"technology": "wifi-rtt"}
 
 
@@ -46,6 +48,11 @@ def with_scans(recording, change):
 def recording(rooms):
     tags = [{"name": "walker", "count": 2}, {"name": "still", "motion": "static", "count": 2}]
     return simulate(rooms(radio=RANGING, tags=tags))
+
+
+@pytest.fixture(scope="module")
+def clean(recording):
+    return rmse_m(scored(recording, READ_RANGES))
 
 
 @pytest.mark.parametrize("entry", EVERY, ids=LOCALIZERS.built_in)
@@ -160,11 +167,11 @@ def test_with_collinear_anchors_estimates_stay_on_the_floor(rooms):
 
 
 @pytest.mark.parametrize("reading_m", [0, -3, 900, 3.7e8, np.nan])
-def test_a_ranging_chips_nonsense_leaves_the_track_near_the_truth(recording, reading_m):
+def test_a_ranging_chips_nonsense_leaves_the_track_near_the_truth(recording, clean, reading_m):
     def spoil(scans):
         scans.range_m[::4, 1] = reading_m
 
-    clean, spoilt = rmse_m(scored(recording)), rmse_m(scored(with_scans(recording, spoil)))
+    spoilt = rmse_m(scored(with_scans(recording, spoil), READ_RANGES))
     assert {name: error for name, error in spoilt.items() if error > clean[name] + 0.8} == {}
 
 

@@ -1,6 +1,7 @@
 """One survey, written in the ways that people publish them, always gives the same recording."""
 
 import json
+import random
 from itertools import product
 from pathlib import Path
 
@@ -164,7 +165,7 @@ LAYOUTS = {
     "positions by time": lambda: (
         LOG.drop("x", "y"),
         {
-            "positions": LOG.group_by("x", "y")
+            "positions": LOG.group_by("x", "y", maintain_order=True)
             .agg(t=pl.col("t").min() + pl.Series([0, 5]))
             .explode("t")
         },
@@ -176,6 +177,15 @@ LAYOUTS = {
 def test_every_layout_gives_the_same_rows(layout):
     survey, options = LAYOUTS[layout]()
     assert rows_of(import_tables(survey, **options)) == EXPECTED
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 2**32))
+def test_positions_in_any_order_are_not_taken_for_a_clock_that_wraps(seed):
+    survey, options = LAYOUTS["positions by time"]()
+    stays = options["positions"].sort("t").partition_by("x", "y", maintain_order=True)
+    random.Random(seed).shuffle(stays)
+    assert rows_of(import_tables(survey, positions=pl.concat(stays))) == EXPECTED
 
 
 @settings(max_examples=120)
