@@ -32,9 +32,15 @@ def pool_nodes(survey: Survey) -> Survey:
         return survey
     if survey.spacing_m > _CROWDED_SPACING_M:
         return survey
+    return pool_places(survey, _SQUARE_M)
+
+
+def pool_places(survey: Survey, square_m: float | None) -> Survey:
+    """Moves the samples in each square of that side to their centroid. None moves nothing."""
+    if not square_m:
+        return survey
     corner = survey.xy.min(axis=0)
     offset_m = (survey.xy - corner).round(TIE_DECIMALS)
-    _, square = unique_points(offset_m // _SQUARE_M)
+    _, square = unique_points(offset_m // square_m)
     totals_m = np.column_stack([np.bincount(square, along) for along in offset_m.T])
-    centroids_m = totals_m / np.bincount(square)[:, None]
-    return replace(survey, xy=corner + centroids_m[square])
+    return replace(survey, xy=corner + (totals_m / np.bincount(square)[:, None])[square])

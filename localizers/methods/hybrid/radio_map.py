@@ -17,8 +17,9 @@ from ....sim.recording.sparse_rows import SparseRows
 from ....sim.recording.survey import Survey
 from ...fitting.error_growth import fit_error_growth
 from ...fitting.gaussian_process import Hyperparameters, predict
+from ...fitting.pooling import pool_places
 from .columns import RADIO_KINDS, RANGE_KIND, RSSI_KIND, SiteColumns
-from .residual_field import Covariance, Residuals, fit_covariance, pool_places, pool_residuals
+from .residual_field import Covariance, Residuals, fit_covariance, pool_residuals
 from .trends import Trends, fit_trends, weak_rssi_dbm
 
 TILE_BITS = 6

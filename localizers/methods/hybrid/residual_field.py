@@ -1,14 +1,13 @@
 """The covariance of what the trends leave, which a Gaussian process then maps."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ....sim.base.arrays import Floats, Ints
-from ....sim.base.neighbours import TIE_DECIMALS
-from ....sim.recording.survey import NodeStatistics, Survey, unique_points
+from ....sim.recording.survey import NodeStatistics
 from ...fitting.gaussian_process import marginal_likelihood
+from ...fitting.pooling import pool_places
 from .columns import RADIO_KINDS, SiteColumns
 from .trends import Trends
 
@@ -64,17 +63,6 @@ def pool_residuals(trends: Trends, square_m: float | None) -> Residuals:
     """Averages the residuals at each node or, given `square_m`, in each square of that side."""
     survey = pool_places(trends.survey, square_m)
     return Residuals(survey.node_xy, survey.by_node(trends.residual))
-
-
-def pool_places(survey: Survey, square_m: float | None) -> Survey:
-    """Moves the samples in each square of that side to their centroid. None moves nothing."""
-    if not square_m:
-        return survey
-    corner = survey.xy.min(axis=0)
-    offset_m = (survey.xy - corner).round(TIE_DECIMALS)
-    _, square = unique_points(offset_m // square_m)
-    totals_m = np.column_stack([np.bincount(square, along) for along in offset_m.T])
-    return replace(survey, xy=corner + (totals_m / np.bincount(square)[:, None])[square])
 
 
 def fit_covariance(

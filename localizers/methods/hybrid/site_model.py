@@ -10,6 +10,7 @@ from ....sim.recording.places import FIRST_LEVEL
 from ....sim.recording.site import Site
 from ....sim.recording.sparse_rows import SparseRows
 from ....sim.recording.survey import Survey
+from ...fitting.pooling import pool_places
 from .cells import lay_cells, stray_m
 from .columns import RADIO_KINDS, RSSI_KIND, SiteColumns
 from .common_errors import independence
@@ -18,7 +19,7 @@ from .fingerprints import Matcher, Matches
 from .likelihood import MATCHES, PRIOR, TERMS, LevelModel
 from .observations import Observations, observe
 from .radio_map import MapSettings, fit_radio_map
-from .residual_field import Covariance, pool_places
+from .residual_field import Covariance
 
 _FEWEST_FOR_FIX = 2.5  # three ranges or angles, less a few losses; matches could only spoil them
 _SKEW = 0.2
