@@ -5,12 +5,15 @@ logistic regression. It counts for as much as its vote proved right on the surve
 nodes or walks. The level is then the state of a hidden Markov model.
 """
 
+from dataclasses import replace
+from typing import TypeVar
+
 import numpy as np
 
 from ...sim.base.arrays import Bools, Floats, Ints
 from ...sim.base.kernels import kernel
-from ...sim.recording.kinds import Kind
-from ...sim.recording.readings import Scans
+from ...sim.recording.kinds import ARRIVAL, Kind
+from ...sim.recording.readings import Readings, Scans
 from ...sim.recording.site import UNKNOWN_LEVEL
 from ...sim.recording.survey import Survey
 from ..protocol import Inputs
@@ -26,6 +29,8 @@ _FRESH_AFTER_S = 1.0  # quicker scans repeat each other's errors, and share one 
 # itself better than with a later day or another device.
 _GUESS_CHANCES = np.geomspace(0.02, 0.98, 40)
 _CLASSIFIER_SAMPLES = 5000  # or one of each node; further samples of a node add only time
+
+_Readings = TypeVar("_Readings", bound=Readings)
 
 
 class _KindEvidence:
@@ -95,6 +100,7 @@ class LevelDecision:
         if not kinds:
             raise ValueError("the survey holds no reading from which to tell the level")
         of_anchors = [kind for kind in kinds if kind.per_anchor]
+        survey = _since_first_arrival(survey)
         self._evidence = [_KindEvidence(survey, state, kind, rng) for kind in of_anchors or kinds]
 
     def decide(self, scans: Scans, online: bool) -> Ints:
@@ -106,11 +112,23 @@ class LevelDecision:
             return np.full(len(scans), self.levels[0])
         likelihood = np.ones((len(scans), len(self.levels)))
         has_vote = np.zeros(len(scans), bool)
+        scans = _since_first_arrival(scans)
         for evidence in self._evidence:
             of_kind, found = evidence.likelihood(scans)
             likelihood *= of_kind
             has_vote |= found
         return likeliest_levels(self.levels, likelihood, has_vote, scans, online)
+
+
+def _since_first_arrival(readings: _Readings) -> _Readings:
+    """Less each scan's earliest, its arrivals no longer hold the offset of the tag's clock."""
+    if ARRIVAL not in readings.kinds:
+        return readings
+    heard = readings.heard_values(ARRIVAL)
+    earliest_m = np.full(len(heard), np.inf, heard.values.dtype)
+    np.minimum.at(earliest_m, heard.rows, heard.values)
+    later_m = heard.values - earliest_m[heard.rows]
+    return readings.with_values({ARRIVAL: replace(heard, values=later_m)})
 
 
 def likeliest_levels(

@@ -16,7 +16,7 @@ from floorwave.localizers.levels import anchors
 from floorwave.localizers.levels.adapter import on_levels
 from floorwave.localizers.protocol import checked_track, notes_of
 from floorwave.localizers.registry import LOCALIZERS
-from floorwave.sim.recording.kinds import PRESSURE, RANGE, RSSI, Kind
+from floorwave.sim.recording.kinds import ARRIVAL, PRESSURE, RANGE, RSSI, Kind
 from floorwave.sim.recording.recording import Recording, TagRecord
 from floorwave.sim.site.levels import Level, Levels
 
@@ -201,6 +201,20 @@ def test_any_kind_decides_the_level_and_only_the_inputs_are_read(kind):
     scans = walk(UP_AND_DOWN).scans
     misleading = scans.with_values({RSSI: scans.rssi_dbm[::-1]})
     assert np.array_equal(decide(misleading, False, inputs=(kind,)), UP_AND_DOWN)
+
+
+def test_arrivals_tell_the_level_whatever_the_clock_of_each_scan():
+    def arrivals(level, seed):
+        draws = np.random.default_rng(seed)
+        clock_m = draws.uniform(0, 5000, (len(level), 1))
+        way_m = np.array([[5.0, 5, 12, 12], [12, 12, 5, 5]])[level]
+        return {ARRIVAL: way_m + clock_m + draws.normal(0, 0.5, way_m.shape)}
+
+    level = np.arange(40) % 2
+    xy = np.column_stack([np.arange(40.0), np.zeros(40)])
+    survey = Survey(arrivals(level, 0), xy, level=level)
+    scans = Scans(arrivals(level, 1), 1000 * np.arange(40.0))
+    assert (decide(scans, survey=survey, inputs=("arrival",)) == level).all()
 
 
 def test_a_kind_that_the_survey_shows_to_be_useless_is_outvoted():
