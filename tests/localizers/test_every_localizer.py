@@ -121,13 +121,14 @@ def test_results_do_not_depend_on_the_origin(recording):
         assert rmse_m(scored(far)) == pytest.approx(rmse_m(scored(near)), rel=0.01)
 
 
-def test_with_half_of_the_anchors_gone_all_answer_and_the_hybrid_best():
+@pytest.mark.parametrize("conditions", ["ideal", "field"])
+def test_with_half_of_the_anchors_gone_all_answer_and_the_hybrid_best(conditions):
     events = [{"at_s": 0, "anchor": f"ap{n}", "state": "down"} for n in (1, 3, 5, 7)]
     result = run(
         "lab",
         localizers=EVERY,
         overrides={
-            "conditions": "ideal",
+            "conditions": conditions,
             "events": events,
             "survey.samples": 8,
             "tags.walker.count": 5,

@@ -13,6 +13,7 @@ from floorwave.localizers.methods.hybrid.common_errors import device_gains_db, i
 from floorwave.localizers.methods.hybrid.journey import _without_stale_readings
 from floorwave.localizers.methods.hybrid.levels import decide_levels
 from floorwave.localizers.methods.hybrid.observations import previous_values
+from floorwave.localizers.methods.hybrid.trends import _real_share
 from floorwave.sim.recording.kinds import ARRIVAL, AZIMUTH, PRESSURE, RANGE, RSSI
 from floorwave.sim.recording.readings import Scans
 from floorwave.sim.recording.site import Site
@@ -168,6 +169,20 @@ def test_one_radios_repeated_results_are_dropped_but_a_chance_repeat_is_not():
     table = as_sparse(-np.array([[1.0, 2, 3, 4, 5], [1, 2, 3, 9, 9], [1, 2, 3, 8, 8]]))
     fresh = _without_stale_readings(table, np.ones(15, bool)).to_dense()
     assert np.argwhere(np.isnan(fresh)).tolist() == [[1, 0], [1, 1], [1, 2]]
+
+
+def test_repeats_of_two_anchors_are_dropped_once_they_prove_a_habit():
+    rssi_dbm = np.repeat([[-50.0, -70], [-58, -63], [-66, -55]], 3, axis=0)
+    fresh = _without_stale_readings(as_sparse(rssi_dbm), np.ones(18, bool))
+    assert np.diff(fresh.starts).tolist() == [2, 2, 0, 2, 0, 0, 2, 0, 0]
+
+
+@pytest.mark.parametrize(("true_bias_m", "share"), [(0, 0), (0.5, 1)])
+def test_a_ranges_fitted_bias_is_kept_only_if_chance_does_not_explain_it(true_bias_m, share):
+    line = np.column_stack([np.ones(12), np.arange(12.0)])
+    error_m = rng(0).normal(true_bias_m, 0.03, (12, 400))
+    bias_m = line @ np.linalg.lstsq(line, error_m)[0]
+    assert _real_share(bias_m, error_m - bias_m) == pytest.approx(share, abs=0.1)
 
 
 @given(st.integers(0, 2**32))

@@ -22,6 +22,7 @@ class Constants(NamedTuple):
         degrees_of_freedom: Of the residuals' Student's t. Fewer give heavier tails.
         renewal_length: The walk after which a match's error is a new one, in resolutions.
         innovation_weight: Multiplies the exponent of a moving tag's RSSI after its first scan.
+        unsurveyed_sd_db: At most, of a moving tag's lasting errors that no survey shows.
         least_radius_factor: On one scan's radius. A survey agrees with itself better than with a
             later day or another device.
         cloud_radius_share: Of the cloud's own radius, in that of a tag that moves.
@@ -42,6 +43,7 @@ class Constants(NamedTuple):
     degrees_of_freedom: float = 6.0
     renewal_length: float = 4.0
     innovation_weight: float = 1.3
+    unsurveyed_sd_db: float = 2.5
     least_radius_factor: float = 1.2
     cloud_radius_share: float = 1.05
     lasting_radius_share: float = 0.3

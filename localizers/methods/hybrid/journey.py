@@ -10,7 +10,7 @@ from ....sim.recording.readings import Scans
 from ....sim.recording.sparse_rows import SparseRows
 from .columns import RSSI_KIND
 from .fingerprints import Matches
-from .likelihood import MATCHES, LevelModel
+from .likelihood import LevelModel
 from .observations import previous_values
 from .site_model import SiteModel
 from .walking import Journey
@@ -19,6 +19,7 @@ from .walking import Journey
 _FEWEST_STALE = 3
 _LEAST_STALE_SHARE = 1 / 3
 _STANDING_CHANGE_DB = 2.5
+_REPEATS_PER_SMALL_CHANGE = 2  # fresh readings change a little more often than not at all
 
 _UNLIKE_DISTANCE_RATIO = 2.0  # to a held-out scan's distance from its best match
 _TEST_EVERY = 3  # scans between tests for a lost tag, while all seems well
@@ -82,14 +83,11 @@ def prepare_journey(
     observations = model.observe(path.table, scans.height_m, matches=path.matches)
     elapsed_s = np.diff(path.t_s, prepend=path.t_s[0])
     first_exponents = model.exponents(observations)
-    exponents = first_exponents.copy()
+    # Once anchors have failed, say, the matches go wrong in the same way at every scan.
+    exponents = model.exponents(observations, _UNLIKE_DISTANCE_RATIO)
     # What anchors share mostly lasts, so their innovations are less alike than their residuals.
     boosted = model.constants.innovation_weight * exponents[:, RSSI_KIND]
     exponents[:, RSSI_KIND] = np.minimum(boosted, 1)
-
-    # Once anchors have failed, say, the matches go wrong in the same way at every scan.
-    likeness = _UNLIKE_DISTANCE_RATIO * model.usual_distance / path.matches.distance
-    exponents[:, MATCHES] *= np.minimum(likeness, 1) ** 2
 
     is_fresh = np.diff(path.table.starts) > 0
     is_test_due = np.arange(len(is_fresh)) % _TEST_EVERY == 0
@@ -128,7 +126,11 @@ def _without_stale_readings(table: SparseRows, is_rssi: Bools) -> SparseRows:
     has_changed = change_db > 0
     repeats = np.bincount(table.rows[is_repeat], minlength=len(table))
     readings = np.bincount(table.rows[is_rssi], minlength=len(table))
-    is_stale = (repeats >= _FEWEST_STALE) & (repeats >= _LEAST_STALE_SHARE * readings)
+    # One scan of a few anchors cannot tell a repeat from chance, but the tag's past scans can.
+    is_small = has_changed & (change_db < _STANDING_CHANGE_DB)
+    small_changes = np.bincount(table.rows[is_small], minlength=len(table))
+    is_habit = np.cumsum(repeats - _REPEATS_PER_SMALL_CHANGE * small_changes) >= _FEWEST_STALE
+    is_stale = (is_habit | (repeats >= _FEWEST_STALE)) & (repeats >= _LEAST_STALE_SHARE * readings)
     # Where the others hardly changed, the tag stands, and its repeats are real.
     excess_db = change_db[has_changed] - _STANDING_CHANGE_DB
     is_standing = np.bincount(table.rows[has_changed], excess_db, len(table)) < 0

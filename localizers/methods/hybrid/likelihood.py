@@ -215,12 +215,13 @@ def _correlate(radio: RadioMap, kind: int, hypotheses: Hypotheses, correlation: 
     """Fills in each hypothesis's AR(1) coefficient, which falls with the way that it has come."""
     fading = _F(radio.memory.fading_share[kind])
     shadowing = _F(radio.memory.shadowing_share[kind])
+    lasting = _F(radio.memory.lasting_share[kind])
     per_m = _F(1 / radio.memory.length_m[kind])
     for p in range(len(hypotheses.previous_xy)):
         dx = hypotheses.xy[p, X] - hypotheses.previous_xy[p, X]
         dy = hypotheses.xy[p, Y] - hypotheses.previous_xy[p, Y]
         moved_m = np.sqrt(_F(dx * dx + dy * dy))
-        correlation[p] = shadowing * _decay(per_m * moved_m)
+        correlation[p] = lasting + shadowing * _decay(per_m * moved_m)
         correlation[p] += fading * _decay(_F(1 / _FADING_LENGTH_M) * moved_m)
 
 

@@ -25,6 +25,7 @@ from .levels import decide_levels
 from .likelihood import MATCHES
 from .motion import MotionParameters
 from .observations import Observations
+from .radio_map import with_lasting_error
 from .single_scan import ScanPosterior
 from .site_model import SiteModel
 from .standing import average_stays
@@ -196,6 +197,9 @@ class HybridPF(Method):
         self, path: Path, index: int, entry: Entry | None, scans: Scans, rng: np.random.Generator
     ) -> Posterior:
         level = self._model.levels[index]
+        unsurveyed_db2 = self.constants.unsurveyed_sd_db**2
+        radio = with_lasting_error(level.radio, self._model.settings.columns, unsurveyed_db2)
+        level = level._replace(radio=radio)
         scale = self._scale[index]
         motion = MotionParameters(float(scans.speed_mps), scans.speed_is_stated).at_scale(scale)
         if "aims" in self.without:

@@ -41,17 +41,21 @@ _LENGTH_UNITS_PER_RESOLUTION = 0.5
 
 
 class Memory(NamedTuple):
-    """The parts of a residual's variance that belong to the place, in arrays of (kinds,).
+    """The parts of a residual's variance that come again at the next scan, in arrays of (kinds,).
 
     Attributes:
         fading_share: The part that changes within centimetres.
         shadowing_share: The part that changes over `length_m`.
         length_m: Its correlation length.
+        lasting_share: The part that stays, wherever the tag goes.
+        variance: The whole that these are shares of, where the survey went.
     """
 
     fading_share: Floats
     shadowing_share: Floats
     length_m: Floats
+    lasting_share: Floats
+    variance: Floats
 
 
 class RadioMap(NamedTuple):
@@ -146,7 +150,7 @@ def fit_radio_map(
         anchor_xyz=np.tile([*centres[0], 0.0], (len(columns), 1)),
         noise_variance=covariance.noise_variance[columns.kind].astype(np.float32),
         covariance=covariance,
-        memory=Memory(*np.zeros((3, kinds))),
+        memory=Memory(*np.zeros((len(Memory._fields), kinds))),
     )
     for part, pooled in zip(trends, residuals, strict=True):
         _tabulate_readings(radio, part, pooled, tile_xy, settings)
@@ -164,7 +168,31 @@ def _memory(radio: RadioMap, row_kind: Ints, longest_m: float) -> Memory:
     fading = np.minimum(covariance.nugget_share * covariance.variance, of_place)
     total = np.maximum(of_place + covariance.noise_variance, of_place / _GREATEST_CORRELATION)
     length_m = np.minimum(covariance.length_m, longest_m)
-    return Memory(fading / total, (of_place - fading) / total, length_m)
+    return Memory(
+        fading / total, (of_place - fading) / total, length_m, np.zeros(len(total)), total
+    )
+
+
+def with_lasting_error(radio: RadioMap, columns: SiteColumns, most_db2: float) -> RadioMap:
+    """The same map, whose RSSIs each have a further error that no walking averages away.
+
+    Anchors drift after a survey, and a holder shades the same ones for many scans. The survey shows
+    neither, and a filter that took them for fresh noise would grow sure of a wrong place. The
+    error is taken to be as large as the scatter of the survey's repeats, up to `most_db2`.
+    """
+    memory = radio.memory
+    variance_db2 = min(radio.covariance.noise_variance[RSSI_KIND], most_db2)
+    added = np.where(np.arange(len(RADIO_KINDS)) == RSSI_KIND, variance_db2, 0)
+    total = memory.variance + added
+    kept = memory.variance / total
+    memory = memory._replace(
+        fading_share=kept * memory.fading_share,
+        shadowing_share=kept * memory.shadowing_share,
+        lasting_share=added / total,
+        variance=total,
+    )
+    noise_variance = (radio.noise_variance + added[columns.kind]).astype(np.float32)
+    return radio._replace(noise_variance=noise_variance, memory=memory)
 
 
 def _tabulate_readings(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....sim.base.arrays import Floats, Ints
+from ....sim.recording.kinds import RSSI
 from ....sim.recording.survey import NodeStatistics
 from ...fitting.gaussian_process import marginal_likelihood
 from ...fitting.pooling import pool_places
@@ -16,6 +17,7 @@ _POOLING = 100.0
 _USUAL_VARIANCE = np.array([4.0, 0.5, 0.5, 10.0]) ** 2  # by kind, for a survey that cannot tell
 _LEAST_VARIANCE = np.array([0.3, 0.005, 0.005, 0.3]) ** 2
 _PRIOR_NODES = np.array([20, 1, 1, 1])  # so many nodes' worth of belief that a column is typical
+_GREATEST_NUGGET_SHARE = 0.99
 _HIDDEN_NOISE_SHARE = 0.3  # of the nugget, where no node has two samples
 
 
@@ -108,6 +110,12 @@ def fit_covariance(
         fitted.variance[kind] = mean_square * found.variance.sum() / own_square.sum()
 
         repeats = np.maximum(readings - 1, 0).sum()
+        if repeats and RADIO_KINDS[kind] != RSSI:
+            # A precise radio's residuals may be no more than the noise of the nodes' own means.
+            of_mean = np.nansum(variance * readings) / repeats * np.mean(1 / readings[readings > 0])
+            noise_share = of_mean / max(np.nanmean(mean**2), _LEAST_VARIANCE[kind])
+            least_share = min(noise_share, _GREATEST_NUGGET_SHARE)
+            fitted.nugget_share[kind] = max(fitted.nugget_share[kind], least_share)
         hidden = _HIDDEN_NOISE_SHARE * fitted.nugget_share[kind] * fitted.variance[kind]
         noise_variance = (np.nansum(variance * readings) + hidden) / (repeats + 1)
         fitted.noise_variance[kind] = max(noise_variance, _LEAST_VARIANCE[kind])

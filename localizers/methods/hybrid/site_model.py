@@ -22,6 +22,7 @@ from .radio_map import MapSettings, fit_radio_map
 from .residual_field import Covariance
 
 _FEWEST_FOR_FIX = 2.5  # three ranges or angles, less a few losses; matches could only spoil them
+_UNLIKE_RATIO = 3.0  # another day or device alone seldom makes a match this much worse
 _SKEW = 0.2
 _NEARLY_NORMAL_DEGREES = 300.0
 _FINEST_RESOLUTION_M = 0.25
@@ -121,16 +122,20 @@ class SiteModel:
         matches = matches or self.matcher.match(table)
         return observe(table, self.settings.columns, weight, samples, height_m, matches)
 
-    def exponents(self, scans: Observations) -> Floats:
+    def exponents(self, scans: Observations, unlike_ratio: float = _UNLIKE_RATIO) -> Floats:
         """(scans, `TERMS`): the weight of each term in each scan's log-posterior.
 
         Anchors err together, so n readings of a kind count as b √n, where b is the kind's weight.
+        Matches count for less once the best is `unlike_ratio` times as distant as is usual: the tag
+        may then be where the survey never went.
         """
         exponents = np.tile(self.weights, (len(scans.total_weight), 1))
         kinds = slice(len(RADIO_KINDS))
         exponents[:, kinds] = np.minimum(self.weights[kinds] / np.sqrt(scans.total_weight + 1), 1)
         is_geometric_fix = scans.total_weight[:, RSSI_KIND + 1 :].sum(axis=1) >= _FEWEST_FOR_FIX
         exponents[is_geometric_fix | (scans.matches.distance >= 1), MATCHES] = 0
+        likeness = unlike_ratio * self.usual_distance / scans.matches.distance
+        exponents[:, MATCHES] *= np.minimum(likeness, 1) ** 2
         return exponents
 
     def _fit_levels(self, site: Site, survey: Survey, coarseness: float) -> dict[int, LevelModel]:

@@ -30,6 +30,7 @@ from .columns import SiteColumns
 _BATCH_ANCHORS = 128  # the fits' tables are dense, so many anchors are fitted some at a time
 _MOST_ECHO_SDS = 4.0  # an azimuth that is further off is an echo, and counts as only this far
 _WEAK_PERCENTILE = 25
+_LINE_PARAMETERS = 2  # an intercept and a slope
 
 
 class Trends(NamedTuple):
@@ -99,15 +100,44 @@ def _fit_lines(
     walls = fit_walls(site, survey, fit_trend(site, survey, own))
     is_range = own.is_kind(RANGE)
 
-    def predict(places: Places) -> Floats:
+    def fitted(places: Places) -> Floats:
         expected = walls.predict(places)
         if is_range.any():
             expected -= is_range * walls.lines.anchor_distance_m(places)
         return expected
 
-    column = [columns.of(as_kind or kind, anchors[own.anchors_with(kind)]) for kind in own.by_kind]
     residual = own.read_all(survey) - walls.predict(survey.node_places)[survey.node]
+    trust = np.ones(len(is_range))
+    if is_range.any():
+        bias_m = fitted(survey.node_places)[:, is_range]
+        misfit_m = survey.by_node(residual[:, is_range]).mean
+        trust[is_range] = _real_share(bias_m, misfit_m)
+        residual[:, is_range] += (1 - trust[is_range]) * bias_m[survey.node]
+
+    def predict(places: Places) -> Floats:
+        return trust * fitted(places)
+
+    column = [columns.of(as_kind or kind, anchors[own.anchors_with(kind)]) for kind in own.by_kind]
     return Trends(np.concatenate(column), walls.lines.anchors, predict, survey, residual)
+
+
+def _real_share(bias_m: Floats, misfit_m: Floats) -> float:
+    """The share of the ranges' fitted biases that chance does not explain, by empirical Bayes.
+
+    A line through unbiased ranges fits their noise, which grows as it is carried beyond the nodes.
+
+    Args:
+        bias_m: (nodes, columns): as fitted.
+        misfit_m: (nodes, columns): what that leaves of each node's mean, or NaN.
+    """
+    is_heard = ~np.isnan(misfit_m)
+    parameters = _LINE_PARAMETERS * bias_m.shape[1]
+    freedom = is_heard.sum() - parameters
+    found_m2 = np.square(bias_m[is_heard]).sum()
+    if freedom <= 0 or found_m2 == 0:
+        return 1.0
+    by_chance_m2 = parameters * np.square(misfit_m[is_heard]).sum() / freedom
+    return max(1 - float(by_chance_m2 / found_m2), 0.0)
 
 
 def _fit_weak_anchors(site: Site, survey: Survey, columns: SiteColumns) -> list[Trends]:
