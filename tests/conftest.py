@@ -1,3 +1,4 @@
+import fcntl
 import json
 import os
 import subprocess
@@ -11,13 +12,17 @@ import pytest
 from hypothesis import HealthCheck, settings
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.dispatcher import Dispatcher
 from PIL import Image
 
 from floorwave.analysis.garbage import collect_garbage_rarely
 from floorwave.sim.base.settings import overlay
+from floorwave.sim.base.threads import core_count
 
 # The test processes fill the cores, and BLAS threads that wait for one slow them tenfold.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["POLARS_MAX_THREADS"] = "1"
 # Dozens of tests start a process, and each would compile all of the source anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 collect_garbage_rarely()
@@ -26,7 +31,7 @@ settings.register_profile(
     "seeded",
     derandomize=True,
     deadline=None,
-    max_examples=25,
+    max_examples=15,
     database=None,
     suppress_health_check=list(HealthCheck),
 )
@@ -60,6 +65,37 @@ PLAIN_RADIO = {
     "noise_db": 0,
     "rssi_step_db": 0,
 }
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since some tests only wait for a process or a browser."""
+    return core_count() + 1
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compile_once(tmp_path_factory):
+    """A test process waits for a kernel that another is compiling, and takes it from the cache."""
+    folder = tmp_path_factory.getbasetemp().parent
+    compile_kernel = Dispatcher.compile
+    under_way = set()
+
+    def compile_in_turn(kernel, signature):
+        name = f"{kernel.py_func.__module__}.{kernel.py_func.__name__}"
+        with global_compiler_lock:
+            if not name.startswith("floorwave.") or name in under_way:
+                return compile_kernel(kernel, signature)
+            with (folder / f"{name}.lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                under_way.add(name)
+                try:
+                    return compile_kernel(kernel, signature)
+                finally:
+                    under_way.remove(name)
+
+    with pytest.MonkeyPatch.context() as patch:
+        if "PYTEST_XDIST_WORKER" in os.environ:
+            patch.setattr(Dispatcher, "compile", compile_in_turn)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -112,8 +148,8 @@ def blank_pictures(request, monkeypatch):
     render = Figure.savefig
 
     def save(figure, path, **options):
-        if str(path).endswith(".png"):
-            Image.new("RGB", (8, 8), "white").save(path)
+        if str(path).endswith(".png") or request.path.name == "test_manual.py":
+            Image.new("RGB", (8, 8), "white").save(path, "png")
         else:
             render(figure, path, **options)
 

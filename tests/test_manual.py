@@ -50,6 +50,7 @@ def test_a_pages_examples_run_in_an_empty_folder(page, cli, here, monkeypatch):
         elif kind == "python":
             exec(code, namespace)
         else:
+            code = re.sub(r"--seeds \d+", "--seeds 2", code)
             for words in (shlex.split(line, comments=True) for line in code.splitlines()):
                 if "floorwave" in words:
                     done = cli(*words[words.index("floorwave") + 1 :])

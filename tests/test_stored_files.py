@@ -15,8 +15,10 @@ STORED = Path(__file__).with_name("format_1")
 def test_a_scenario_runs_as_written_and_as_resolved():
     former_defaults = {f"localizers.{name}.range_weight": 21 for name in ("fpl", "pso-rf-fpl")}
     former_defaults |= {"localizers.hybrid-pf.gain_sd_db": 1}
-    written = run(STORED / "scenario.yaml", overrides=former_defaults | {"conditions": "ideal"})
-    resolved = run(STORED / "resolved.yaml")
+    brief = {"localizers.pso-rf-fpl.n_estimators": 5}
+    as_then = former_defaults | {"conditions": "ideal"}
+    written = run(STORED / "scenario.yaml", overrides=as_then | brief)
+    resolved = run(STORED / "resolved.yaml", overrides=brief)
     assert len(written.scores) == 7
     assert written.estimates.equals(resolved.estimates)
 

@@ -9,6 +9,7 @@ from floorwave.scenarios import built_in
 @pytest.mark.parametrize("name", built_in("studies"))
 def test_every_study_runs_and_finds_its_published_figures(name):
     small = {"survey.samples": 2, "duration_s": 10}
+    small |= {"tags.*.count": 3} if name not in ("areas", "capacity") else {}
     small |= {"localizers.*.n_estimators": 10} if name == "lora" else {}
     localizers = {
         "lora": ["3 pso both", "2 pso rssi"],

@@ -65,19 +65,26 @@ def dask(spawn, here, wait_until):
     return Cluster(spawn, here, wait_until)
 
 
-def test_one_worker_two_workers_and_a_cluster_that_loses_a_worker_agree(
+def test_one_worker_and_two_agree(rooms):
+    forest = {"name": "pso-rf-fpl", "n_estimators": 5, "folds": 2, "iterations": 5}
+    data = rooms(localizers=["gp-pf", "kelm-pf", forest], duration_s=10)
+    one, two = (sweep(data, workers=count, seeds=3).runs.drop(TIMES) for count in (1, 2))
+    assert one.equals(two)
+
+
+def test_one_worker_and_a_cluster_that_loses_a_worker_agree(
     rooms, mine, dask, fits, plan, after_jobs
 ):
     lost, kept = (dask.add_worker("--no-nanny") for _ in range(2))
-    lineup = ["gp-pf", "kelm-pf", {"name": "pso-rf-fpl", "n_estimators": 10}, mine | {"nap_s": 0.1}]
+    lineup = ["wknn", mine | {"nap_s": 0.1}]
     data = rooms(localizers=lineup) | plan(16)
     options = {"vary": SPACING, "seeds": 4}
-    one, two = (sweep(data, workers=count, **options).runs.drop(TIMES) for count in (1, 2))
+    one = sweep(data, workers=1, **options).runs.drop(TIMES)
     with after_jobs(4, lost.kill):
         clustered = sweep(data, scheduler=dask.address, **options)
     assert not clustered.failures and lost.poll() is not None
     assert str(kept.pid) in fits()
-    assert one.equals(two) and one.equals(clustered.runs.drop(TIMES))
+    assert one.equals(clustered.runs.drop(TIMES))
 
 
 def test_a_cluster_says_that_it_is_empty_survives_a_crash_and_refuses_other_code(

@@ -100,7 +100,8 @@ def test_a_plan_that_is_edited_during_a_sweep_stops_it(rooms, here, plan, after_
 def test_an_interrupted_sweep_resumes_to_the_same_numbers(
     cli, spawn, scenario_file, mine, no_drawing, how, fits, wait_until
 ):
-    path = scenario_file(localizers=["pf", mine | {"nap_s": 0.05}], survey={"spacing_m": 4})
+    lineup = ["wknn", mine | {"nap_s": 0.05}]
+    path = scenario_file(localizers=lineup, survey={"spacing_m": 4}, duration_s=10)
     arguments = "sweep", path, "--allow-code", "--seeds", 24, "--out", "o"
     if how == "full disk":
         process = spawn(

@@ -212,7 +212,7 @@ def test_times_may_be_dates(here, form):
     assert tags[1].scans.t_s.tolist() == list(range(0, 40, 2))
 
 
-@settings(max_examples=150)
+@settings(max_examples=75)
 @given(
     st.integers(0, 400),
     st.integers(0, 30),

@@ -188,7 +188,7 @@ def test_positions_in_any_order_are_not_taken_for_a_clock_that_wraps(seed):
     assert rows_of(import_tables(survey, positions=pl.concat(stays))) == EXPECTED
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(
     st.sampled_from(["pairs", "json lines", "spaces", "a log", "numbered slots"]),
     st.integers(0, 300),

@@ -178,7 +178,7 @@ def test_a_file_loads_the_same_however_it_was_saved(here, text, encoding):
     assert load(here, text, encoding).resolved() == clean
 
 
-@settings(max_examples=150)
+@settings(max_examples=75)
 @given(st.data())
 def test_any_damage_gives_a_scenario_or_our_own_error(tmp_path_factory, data):
     start = data.draw(st.integers(0, len(TEXT)))

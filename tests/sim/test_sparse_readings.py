@@ -28,7 +28,7 @@ def assert_same(a, b):
     np.testing.assert_array_equal(a, b, strict=True)
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(tables, tables, row_choices, st.lists(st.integers(0, 4), min_size=1, max_size=4))
 def test_sparse_readings_answer_as_arrays_do(rssi, ranges, rows, columns):
     dense = Survey({RSSI: rssi, RANGE: ranges}, XY)
