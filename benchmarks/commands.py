@@ -1,12 +1,14 @@
 """Every command's time and memory, small and large.
 
-uv run python benchmarks/commands.py [UJI_FOLDER]
+uv run python benchmarks/commands.py [--large] [UJI_FOLDER]
+
+Without --large, it times only the jobs that take seconds.
 """
 
 import json
 import os
 import shutil
-import sys
+from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -16,7 +18,7 @@ from sites import command, hall
 from floorwave import analysis
 
 
-def main(folder: Path, uji: Path | None) -> None:
+def main(folder: Path, large: bool, uji: Path | None) -> None:
     def show(words: str, *more: object, label: str = "") -> float:
         seconds, megabytes = command(*words.split(), *more, folder=folder)
         print(f"| `{words}` {label} | {seconds:.1f} | {megabytes:.0f} |", flush=True)
@@ -37,7 +39,11 @@ def main(folder: Path, uji: Path | None) -> None:
     show("run lab", label="(first ever)")
     for words in ("--help", "list", "check lab", "simulate lab", "run lab", "evaluate results/lab"):
         show(words)
-    for words in ("calibrate results/lab", "run office", "run warehouse", "run large.yaml"):
+    for words in ("calibrate results/lab", "run office", "sweep tiny.yaml --seeds 1000"):
+        show(words)
+    if not large:
+        return
+    for words in ("run warehouse", "run large.yaml"):
         show(words)
     show("run office --set radio.multipath.model=rays --localizers gp-pf")
     for words in ("check huge.yaml", "simulate huge.yaml", "simulate huge-lora.yaml --out lora"):
@@ -48,8 +54,7 @@ def main(folder: Path, uji: Path | None) -> None:
     show("place lab --anchors 8")
     one_s = show("study density --workers 1 --out one")
     print(f"two workers: {one_s / show('study density --workers 2 --out two'):.2f}x one")
-    for seeds in (1000, 10_000):
-        show(f"sweep tiny.yaml --seeds {seeds} --out {seeds}")
+    show("sweep tiny.yaml --seeds 10000 --out many")
     if uji:
         tables = "--survey", uji / "trainingData.csv.gz", "--test", uji / "validationData.csv"
         columns = "--x LONGITUDE --y LATITUDE --rssi WAP* --missing 100"
@@ -70,5 +75,8 @@ def main(folder: Path, uji: Path | None) -> None:
 
 
 if __name__ == "__main__":
+    parser = ArgumentParser()
+    parser.add_argument("--large", action="store_true")
+    parser.add_argument("uji", nargs="?", type=lambda name: Path(name).resolve())
     with TemporaryDirectory() as scratch:
-        main(Path(scratch), Path(sys.argv[1]).resolve() if sys.argv[1:] else None)
+        main(Path(scratch), **vars(parser.parse_args()))
